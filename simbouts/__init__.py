@@ -1,0 +1,32 @@
+"""Simulate and analyse how animals respond in bouts and pauses."""
+
+import importlib
+from typing import Any
+
+# Each name is imported on first use, so that the command line starts at once.
+_HOMES = {
+    "InputError": "errors",
+    "events": "dataset",
+    "load": "dataset",
+    "save": "dataset",
+    "select": "dataset",
+    "Animal": "simulation",
+    "Cohort": "simulation",
+    "preview": "simulation",
+    "rerun": "simulation",
+    "simulate": "simulation",
+    "read": "recordings",
+    "analyze": "analysis",
+    "fit_bouts": "analysis",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'simbouts' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"simbouts.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+import sys
+
+from simbouts.cli import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""The `simbouts` command. Each subcommand is a module with `main(arguments) -> int`."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+from simbouts.errors import InputError
+
+# Command: its module here, and its line of help.
+COMMANDS = {
+    "run": ("run", "simulate and analyse a cohort, an experiment or a sweep"),
+    "import": ("import_files", "read lab recordings into a dataset"),
+    "analyze": ("analyze", "analyse the bouts in a dataset and write a report"),
+    "export": ("export", "write a dataset's events, bouts and measures as CSV"),
+    "reproduce": ("reproduce", "rebuild the figures and tables of both papers"),
+    "fit": ("fit", "estimate a model's parameters for each animal"),
+    "power": ("power", "find how many animals and sessions a study needs"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="simbouts",
+        description="Simulate and analyse how animals respond in bouts and pauses.",
+        epilog="'simbouts COMMAND --help' describes one command.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    module, _ = COMMANDS[parser.parse_args(arguments[:1]).command]
+    # A scheduler's polite kill cleans up as Ctrl-C does.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return importlib.import_module(f"simbouts.cli.{module}").main(arguments[1:])
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. Unfinished results were not kept.", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,53 @@
+"""How simbouts uses numba: one decorator for helpers and one for entry points."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inlined(function: Function) -> Function:
+    """Make a plain function callable from compiled code, where it may not allocate.
+
+    Without reference counting (`_nrt`, a semi-private switch) the loop is several times faster.
+    """
+    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+
+
+def source_hash(*sources: Path) -> str:
+    """Return a short hash of these Python files, and of those under these folders."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for source in sources:
+        for file in sorted(source.rglob("*.py")) if source.is_dir() else [source]:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def with_cache(compile_function: Callable[[bool], Any]) -> Any:
+    """Call `compile_function(cache)`, without the disk cache if no folder is writable."""
+    try:
+        return compile_function(True)
+    except RuntimeError as error:
+        if "no locator available" not in str(error):
+            raise
+        return compile_function(False)
+
+
+def kernel(*depends_on: Path, **options: Any) -> Callable[[Function], Function]:
+    """Compile an entry point that is cached on disk and releases the GIL.
+
+    numba notices edits only in the function's own file. Name in `depends_on` the other files
+    or folders whose functions it calls, or it will run their old code.
+    """
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ += f"_{source_hash(*depends_on)}"
+        settings = {"nogil": True, "error_model": "numpy", **options}
+        return with_cache(lambda cache: numba.njit(cache=cache, **settings)(function))
+
+    return decorate
