@@ -1,0 +1,1 @@
+"""Figures. Each function draws on the axes `ax`, or on new ones, and returns them."""
