@@ -1,0 +1,186 @@
+"""Which conditions are compared, which of them pair, and the table of results."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts.analysis.groups.inference import Comparison, compare, holm
+from simbouts.analysis.groups.layout import (
+    REPLICATE,
+    Names,
+    as_list,
+    factors,
+    measure_names,
+    with_replicates,
+)
+from simbouts.errors import unknown
+
+INTERACTION = "group x phase"
+# Past this many levels all pairs would swamp the correction, so each meets only the first.
+MOST_LEVELS_FOR_ALL_PAIRS = 8
+_FAMILIES = ("table", "measure")
+
+
+class _Cell(NamedTuple):
+    """The replicates measured under one condition, and their values (measure, replicate)."""
+
+    replicates: np.ndarray
+    values: np.ndarray
+
+
+_Cells = dict[tuple, _Cell]
+_Pair = tuple[dict[str, Any], _Cell, _Cell]
+
+
+def contrasts(
+    measures: xr.Dataset,
+    names: Names = None,
+    *,
+    over: Names = None,
+    reference: Mapping[str, Any] | None = None,
+    family: str = "table",
+    confidence: float = 0.95,
+) -> pd.DataFrame:
+    """Return a row for each measure and pair of conditions: level / reference, and its test.
+
+    Conditions are compared when they differ in one factor of `over`: by default group, phase
+    and any other dimension. With both group and phase, so is the groups' change between phases.
+    `reference={"group": "saline"}` compares the other groups with that one alone. Holm's
+    correction covers the whole table, or with `family="measure"` each measure's rows.
+    """
+    if family not in _FAMILIES:
+        raise unknown("family", family, _FAMILIES)
+    chosen, labels = measure_names(measures, names), factors(measures, names)
+    compared, reference = labels if over is None else as_list(over), reference or {}
+    for factor in (*compared, *reference):
+        if factor not in labels:
+            raise unknown("factor", factor, labels)
+    table = with_replicates(measures, names)
+    pairs = {
+        factor: _level_pairs(factor, table[factor].unique().tolist(), reference.get(factor))
+        for factor in compared
+    }
+    cells = _cells(table, labels, chosen)
+    found = [pair for factor in compared for pair in _pairs(cells, labels, factor, pairs[factor])]
+    if {"group", "phase"} <= set(compared):
+        changes = _changes(cells, labels, pairs["phase"])
+        for described, top, bottom in _pairs(changes, labels, "group", pairs["group"]):
+            found.append((described | {"factor": INTERACTION}, top, bottom))
+    result = _tested(found, labels, chosen, confidence)
+    families = result["measure"] if family == "measure" else np.zeros(len(result))
+    adjusted = result["p"].groupby(families).transform(holm)
+    result.insert(list(result.columns).index("p") + 1, "p_adjusted", adjusted)
+    return result
+
+
+def _level_pairs(factor: str, levels: list, reference: Any) -> list[tuple]:
+    """Return each (level, reference) to compare. Of two levels the earlier is the reference."""
+    if reference is not None and reference not in levels:
+        raise unknown(factor, reference, levels)
+    if reference is None and len(levels) <= MOST_LEVELS_FOR_ALL_PAIRS:
+        return [(later, earlier) for earlier, later in itertools.combinations(levels, 2)]
+    reference = levels[0] if reference is None else reference
+    return [(level, reference) for level in levels if level != reference]
+
+
+def _cells(table: pd.DataFrame, labels: list[str], names: list[str]) -> _Cells:
+    means = table.groupby([*labels, REPLICATE], sort=False)[names].mean().dropna(how="all")
+    replicates, values = means.index.get_level_values(REPLICATE).to_numpy(), means.to_numpy().T
+    rows: dict[tuple, list[int]] = {}
+    for row, key in enumerate(means.index):
+        rows.setdefault(key[:-1], []).append(row)
+    return {key: _Cell(replicates[found], values[:, found]) for key, found in rows.items()}
+
+
+def _pairs(cells: _Cells, labels: list[str], factor: str, pairs: list[tuple]) -> Iterator[_Pair]:
+    """Yield the cells that differ in `factor` alone, with the labels of their row."""
+    at = labels.index(factor)
+    for before, after in dict.fromkeys((key[:at], key[at + 1 :]) for key in cells):
+        held = dict(zip(labels, (*before, "", *after), strict=True))
+        for level, reference in pairs:
+            top, bottom = (cells.get((*before, side, *after)) for side in (level, reference))
+            if top and bottom:
+                described = {"factor": factor, "level": level, "reference": reference}
+                yield described | held, top, bottom
+
+
+def _shared(top: _Cell, bottom: _Cell) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.intersect1d(top.replicates, bottom.replicates, True, return_indices=True)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _changes(cells: _Cells, labels: list[str], pairs: list[tuple]) -> _Cells:
+    """Return each replicate's ratio between two phases, as the cells of a phase "B / A"."""
+    changes = {}
+    for row, top, bottom in _pairs(cells, labels, "phase", pairs):
+        replicates, in_top, in_bottom = _shared(top, bottom)
+        if replicates.size:
+            row["phase"] = f"{row['level']} / {row['reference']}"
+            ratios = top.values[:, in_top] / bottom.values[:, in_bottom]
+            ratios[bottom.values[:, in_bottom] < 0] = np.inf
+            changes[tuple(row[label] for label in labels)] = _Cell(replicates, ratios)
+    return changes
+
+
+def _compare_cells(top: _Cell, bottom: _Cell, confidence: float) -> dict[str, np.ndarray]:
+    shared, in_top, in_bottom = _shared(top, bottom)
+    sizes = top.replicates.size, bottom.replicates.size
+    paired = 2 * shared.size >= min(sizes)
+    if paired:
+        a, b = top.values[:, in_top], bottom.values[:, in_bottom]
+    else:
+        # The few replicates on both sides would break the test's independence.
+        a, b = np.delete(top.values, in_top, 1), np.delete(bottom.values, in_bottom, 1)
+    # A change from zero is infinite, and dropping just those animals would bias the rest.
+    undefined = np.isinf(a).any(-1) | np.isinf(b).any(-1)
+    a, b = (np.where(undefined[:, None], np.nan, side) for side in (a, b))
+    result = compare(a, b, paired=paired, confidence=confidence)
+    used = result.n if paired else result.n + result.n_reference
+    return result._asdict() | {
+        "left_out": sum(sizes) - shared.size - used,
+        "paired": np.full(used.shape, paired),
+        "undefined": undefined,
+    }
+
+
+def _tested(
+    found: list[_Pair], labels: list[str], names: list[str], confidence: float
+) -> pd.DataFrame:
+    results = [_compare_cells(top, bottom, confidence) for _, top, bottom in found]
+    rows = [{"measure": name} | described for described, _, _ in found for name in names]
+    table = pd.DataFrame(rows, columns=["measure", "factor", "level", "reference", *labels])
+    for column in (*Comparison._fields, "left_out", "paired", "undefined"):
+        table[column] = np.concatenate([result[column] for result in results] or [[]])
+    geometric, paired = (table.pop(column).astype(bool) for column in ("geometric", "paired"))
+    notes = {
+        "a change from zero has no ratio": table.pop("undefined").astype(bool),
+        "fewer than 2 replicates": np.minimum(table["n"], table["n_reference"]) < 2,
+        "no variation": table["p"].isna(),
+        "negative values have no ratio": table["ratio"].isna(),
+    }
+    return table.assign(
+        average=np.where(geometric, "geometric", "arithmetic"),
+        test=np.where(paired, "paired t", "Welch t"),
+        note=np.select(list(notes.values()), list(notes), ""),
+    )
+
+
+def contrast_dataset(measures: xr.Dataset, names: Names = None, **options: Any) -> xr.Dataset:
+    """Return `contrasts` over the dimensions measure and contrast, with labels as coordinates."""
+    table, chosen = contrasts(measures, names, **options), measure_names(measures, names)
+    held = factors(measures, names)
+    described = table[["factor", "level", "reference", *held]].iloc[:: len(chosen)].astype(str)
+    titles = [
+        f"{row['level']} / {row['reference']} ({', '.join(row[f] for f in held if row[f])})"
+        for row in described.to_dict("records")
+    ]
+    coords = {name: ("contrast", described[name].to_numpy(str)) for name in described}
+    variables = {
+        name: (("measure", "contrast"), np.array(column.tolist()).reshape(-1, len(chosen)).T)
+        for name, column in table.drop(columns=["measure", *described]).items()
+    }
+    return xr.Dataset(variables, {"measure": chosen, "contrast": titles, **coords})

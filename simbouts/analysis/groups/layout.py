@@ -1,0 +1,95 @@
+"""Who was measured under which condition, and which animals count as one replicate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts.errors import InputError, unknown
+
+BOUT_MEASURES = ("within_bout_rate", "bout_initiation_rate", "bout_length")
+MEASURES = (*BOUT_MEASURES, "response_rate", "reinforcement_rate", "post_reinforcement_pause")
+REPLICATE = "replicate"
+
+Names = str | Sequence[str] | None
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
+    """Return one name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def measure_names(measures: xr.Dataset, names: Names = None) -> list[str]:
+    """Return the measures asked for, or else those of `MEASURES` that the dataset has."""
+    if not isinstance(measures, xr.Dataset) or "animal" not in measures.coords:
+        raise InputError("Expected the dataset of measures that simbouts.analyze() returns.")
+    numeric = [
+        str(name)
+        for name, variable in measures.data_vars.items()
+        if variable.dtype.kind in "fiu" and "animal" in variable.coords
+    ]
+    chosen = [name for name in MEASURES if name in numeric] if names is None else as_list(names)
+    for name in chosen:
+        if name not in numeric:
+            raise unknown("measure", name, numeric)
+    if not chosen:
+        raise InputError("This dataset has no measures yet. Get them with simbouts.analyze().")
+    return chosen
+
+
+def _conditions(measures: xr.Dataset, names: Names) -> list[str]:
+    chosen = measure_names(measures, names)
+    dims = dict.fromkeys(str(dim) for name in chosen for dim in measures[name].dims)
+    if "phase" in measures.coords:
+        dims["phase"] = None
+    return [dim for dim in dims if dim != "animal"]
+
+
+def factors(measures: xr.Dataset, names: Names = None) -> list[str]:
+    """Return what labels a measurement: group, phase and any other dimension, such as a sweep's."""
+    return ["group", *_conditions(measures, names)]
+
+
+def tidy(measures: xr.Dataset, names: Names = None) -> pd.DataFrame:
+    """Return a row for each animal and phase (and level of any other dimension of the measures).
+
+    The columns are the labels, then every variable that has one value for such a row.
+    """
+    dims = ["animal", *_conditions(measures, names)]
+    sizes = {dim: measures.sizes.get(dim, 1) for dim in dims}
+    defaults = {"group": xr.Variable((), "all"), **{dim: measures[dim].variable for dim in dims}}
+    variables = defaults | {
+        str(name): variable
+        for name, variable in measures.variables.items()
+        if set(variable.dims) <= set(dims) and (variable.dims or name not in measures.data_vars)
+    }
+    first = ["animal", "group", *dims[1:], *(n for n in MEASURES if n in variables)]
+    last = [name for name in ("chamber", "identity") if name in variables]
+    order = [*first, *(name for name in variables if name not in first + last), *last]
+    table = pd.DataFrame({name: variables[name].set_dims(sizes).values.ravel() for name in order})
+    # Joining datasets of unequal cohorts leaves places for animals that never were.
+    return table[table["group"].notna() & (table["group"] != "")].reset_index(drop=True)
+
+
+def with_replicates(measures: xr.Dataset, names: Names = None) -> pd.DataFrame:
+    """Return `tidy` with a number for each independent replicate, and NaN for infinite measures.
+
+    Rows are one replicate if they have the same identity, or shared a chamber in one run.
+    """
+    table = tidy(measures, names)
+    identity = "identity" if "identity" in table else "animal"
+    links = [[identity]]
+    if "chamber" in table:
+        # Each job of a sweep numbers its chambers afresh.
+        runs = {dim for name in (identity, "chamber") for dim in measures[name].dims} - {"animal"}
+        links.append(["chamber", *sorted(map(str, runs))])
+    keys = [table.groupby(link, sort=False, dropna=False).ngroup() for link in links]
+    lowest, before = pd.Series(np.arange(len(table))), None
+    while not lowest.equals(before):
+        before = lowest
+        for key in keys:
+            lowest = lowest.groupby(key).transform("min")
+    chosen = measure_names(measures, names)
+    table[chosen] = table[chosen].astype(float).where(np.isfinite)
+    return table.assign(**{REPLICATE: lowest})

@@ -1,0 +1,95 @@
+"""Each group's mean with its interval, and who was left out of it."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts.analysis.groups.inference import critical_t
+from simbouts.analysis.groups.layout import (
+    BOUT_MEASURES,
+    REPLICATE,
+    Names,
+    factors,
+    measure_names,
+    with_replicates,
+)
+
+_UNEXPLAINED = {"post_reinforcement_pause": "no pause after a reinforcer"}
+
+
+def summarize(
+    measures: xr.Dataset, names: Names = None, *, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Return a row for each group, phase and measure, with its mean and t interval.
+
+    `n` counts independent replicates: animals, or chambers where animals shared one. `animals`
+    have a value, `left_out` have none, and `reasons` says why.
+    """
+    labels, table = factors(measures, names), with_replicates(measures, names)
+    cell = table.groupby(labels, sort=False, dropna=False).ngroup().rename("cell")
+    cells = table[labels].groupby(cell).first()
+    parts = [
+        cells.assign(
+            measure=name,
+            units=measures[name].attrs.get("units", ""),
+            **_statistics(table, name, cell, confidence),
+        )
+        for name in measure_names(measures, names)
+    ]
+    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _statistics(
+    table: pd.DataFrame, name: str, cell: pd.Series, confidence: float
+) -> dict[str, pd.Series]:
+    known = table[name].notna()
+    values = table[name].groupby([cell, table[REPLICATE]]).mean()
+    plain, logs = values.groupby("cell"), np.log(values.where(values > 0)).groupby("cell")
+    n, mean, lowest = plain.count(), plain.mean(), plain.min()
+    reach = critical_t(n - 1, confidence) / np.sqrt(n)
+    low = mean - reach * plain.std()
+    log_mean = logs.mean().where(lowest > 0)
+    in_doubt = known & (name in BOUT_MEASURES) & (table.get("verdict", "") == "undetermined")
+    return {
+        "n": n,
+        "left_out": (~known).groupby(cell).sum(),
+        "mean": mean,
+        "low": low.mask((low < 0) & (lowest >= 0), 0),
+        "high": mean + reach * plain.std(),
+        "sd": plain.std(),
+        "median": plain.median(),
+        "geometric_mean": np.exp(log_mean),
+        "geometric_low": np.exp(log_mean - reach * logs.std()),
+        "geometric_high": np.exp(log_mean + reach * logs.std()),
+        "animals": known.groupby(cell).sum(),
+        "undetermined": in_doubt.groupby(cell).sum(),
+        "reasons": _reasons(table[~known], name, cell[~known]).reindex(n.index, fill_value=""),
+    }
+
+
+def _reasons(missing: pd.DataFrame, name: str, cell: pd.Series) -> pd.Series:
+    """Return for each cell a text such as "no bouts (2); too few IRTs (1)"."""
+    other = _UNEXPLAINED.get(name, "no value")
+    reason = pd.Series(missing.get("reason", ""), index=missing.index).fillna("")
+    if name not in BOUT_MEASURES and "response_rate" in missing:
+        # `reason` is about the fit. It explains another measure only if nothing was analysed.
+        reason = reason.where(missing["response_rate"].isna(), "")
+    counts = reason.replace("", other).groupby(cell).value_counts()
+    texts = [f"{why} ({count})" for (_, why), count in counts.items()]
+    return (
+        pd.Series(texts, counts.index.get_level_values(0), dtype=str).groupby("cell").agg("; ".join)
+    )
+
+
+def summary_dataset(
+    measures: xr.Dataset, names: Names = None, *, confidence: float = 0.95
+) -> xr.Dataset:
+    """Return `summarize` over the dimensions measure, group, phase and any others."""
+    table = summarize(measures, names, confidence=confidence)
+    dims = ["measure", *factors(measures, names)]
+    grid = table.drop(columns="units").set_index(dims).to_xarray()
+    grid = grid.reindex({dim: table[dim].unique() for dim in dims})
+    grid = grid.assign_coords({dim: grid[dim].values.tolist() for dim in dims})
+    units = table.drop_duplicates("measure")["units"].to_numpy(str)
+    grid["reasons"] = grid["reasons"].fillna("").astype(str)
+    return grid.assign_coords(units=("measure", units)).assign_attrs(confidence=confidence)
