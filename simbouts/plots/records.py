@@ -1,0 +1,180 @@
+"""Raw behaviour: the event raster and the cumulative record."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from simbouts import dataset
+from simbouts.dataset import Session
+from simbouts.errors import InputError, unknown
+from simbouts.plots.labels import some_animals
+from simbouts.plots.style import (
+    INK,
+    PALETTE,
+    RED,
+    axes_or_new,
+    colours,
+    legend,
+    literal,
+    nothing_to_show,
+    style,
+)
+
+Animals = str | Sequence[str] | None
+
+# A window that holds about this many responses shows bouts as clusters, not as a solid bar.
+_RASTER_RESPONSES = 150
+_RECORD_RESPONSES = 600
+_MOST_POINTS = 20_000
+_LEVER_COLOURS = (INK, PALETTE[0], PALETTE[2], PALETTE[3], PALETTE[4])
+_ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "borderpad": 0.2}
+
+
+def _sessions(
+    ds: xr.Dataset, animal: Animals, most: int, phase: str | None, session: int | None, event: str
+) -> list[Session]:
+    """Return one session for each animal: the last that is analysed, unless one is named."""
+    ds = dataset.check(ds)
+    if event not in ds["event_name"].values:
+        raise unknown("event", event, dict.fromkeys(ds["event_name"].values))
+    animal = some_animals(ds, most) if animal is None else animal
+    chosen: dict[str, Session] = {}
+    for one in dataset.sessions(dataset.select(ds, animal=animal, phase=phase, session=session)):
+        before = chosen.get(one.animal)
+        if not before or np.isfinite(one.analysed_from) or np.isinf(before.analysed_from):
+            chosen[one.animal] = one
+    return list(chosen.values())
+
+
+def _windows(
+    sessions: list[Session], event: str, start: float | None, duration: float | None, count: int
+) -> tuple[list[float], float]:
+    """Return where each session's window starts, and the length that they share."""
+    if duration is not None and not 0 < duration < np.inf:
+        raise InputError(f"duration must be a positive number of seconds, not {duration}.")
+    starts = [
+        np.nan_to_num(s.analysed_from, posinf=0) if start is None else start for s in sessions
+    ]
+    if duration is None:
+        left = np.array([max(s.duration - t, 1) for s, t in zip(sessions, starts, strict=True)])
+        counts = [np.sum(s.times(event) >= t) for s, t in zip(sessions, starts, strict=True)]
+        wanted = count / max(float(np.median(counts / left)), 1e-9)
+        duration = float(min(float(f"{wanted / 60:.1g}") * 60, left.max()))
+    return starts, duration
+
+
+def _within(times: np.ndarray, start: float, duration: float) -> np.ndarray:
+    return times[(times >= start) & (times <= start + duration)] - start
+
+
+def _time_axis(ax: Axes, starts: list[float], duration: float) -> float:
+    """Label the axis in a unit that suits the window, and return that unit in seconds."""
+    name, unit = ("s", 1) if duration <= 180 else ("min", 60) if duration <= 14_400 else ("h", 3600)
+    ax.set_xlim(0, duration / unit)
+    ax.set_xlabel(f"Time in {'window' if any(starts) else 'session'} ({name})")
+    return unit
+
+
+@style()
+def raster(
+    ds: xr.Dataset,
+    *,
+    animal: Animals = None,
+    phase: str | None = None,
+    session: int | None = None,
+    event: str = "response",
+    start: float | None = None,
+    duration: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a row of ticks for each animal (by default up to 12), with its reinforcers above.
+
+    The window opens `start` s into the session, by default where the analysed part begins.
+    """
+    sessions = _sessions(ds, animal, 12, phase, session, event)
+    ax = axes_or_new(ax)
+    if not sessions:
+        return nothing_to_show(ax, "No sessions")
+    starts, duration = _windows(sessions, event, start, duration, _RASTER_RESPONSES)
+    unit = _time_axis(ax, starts, duration)
+    levers = list(dict.fromkeys(kind.lever for kind in sessions[0].types if kind.name == event))
+    edges = np.linspace(-0.22, 0.34, len(levers) + 1)
+
+    def by_row(name: str, lever: str | None) -> tuple[np.ndarray, np.ndarray]:
+        times = [
+            _within(s.times(name, lever), t, duration)
+            for s, t in zip(sessions, starts, strict=True)
+        ]
+        rows = np.repeat(np.arange(len(times)), [row.size for row in times])
+        return np.concatenate(times) / unit, rows
+
+    handles = []
+    for index, lever in enumerate(levers):
+        colour = _LEVER_COLOURS[index % len(_LEVER_COLOURS)]
+        x, rows = by_row(event, lever)
+        # One broken line draws far faster than a collection of thousands of ticks.
+        y = rows[:, None] + [edges[index], edges[index + 1], np.nan]
+        (ticks,) = ax.plot(np.repeat(x, 3), y.ravel(), color=colour, linewidth=0.35)
+        ticks.set(solid_capstyle="butt", snap=False, rasterized=x.size > _MOST_POINTS)
+        handles.append(Line2D([], [], color=colour, marker="|", markersize=6, linestyle=""))
+    labels = [f"{event} ({lever})" if len(levers) > 1 else event for lever in levers]
+    x, rows = by_row("reinforcer", None)
+    if x.size:
+        handles += ax.plot(x, rows - 0.38, "v", color=RED, markersize=3, markeredgewidth=0)
+        labels.append("reinforcer")
+    legend(ax, handles, labels, ncols=len(labels), handletextpad=0.1, **_ABOVE)
+    several = len({s.group for s in sessions}) > 1
+    names = [
+        f"{s.animal} ({s.group})" if several and s.group not in s.animal else s.animal
+        for s in sessions
+    ]
+    ax.set_yticks(range(len(sessions)), [literal(name, 24) for name in names])
+    ax.set(ylim=(len(sessions) - 0.4, -0.6), ylabel="Animal")
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+@style()
+def cumulative_record(
+    ds: xr.Dataset,
+    *,
+    animal: Animals = None,
+    phase: str | None = None,
+    session: int | None = None,
+    event: str = "response",
+    lever: str | None = None,
+    start: float | None = None,
+    duration: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw responses adding up over time, with a pip at each reinforcer (up to 6 animals).
+
+    The window is chosen as in `raster`.
+    """
+    sessions = _sessions(ds, animal, 6, phase, session, event)
+    if lever is not None and lever not in ds["event_lever"].values:
+        raise unknown("lever", lever, dict.fromkeys(ds["event_lever"].values))
+    ax = axes_or_new(ax)
+    if not sessions:
+        return nothing_to_show(ax, "No sessions")
+    starts, duration = _windows(sessions, event, start, duration, _RECORD_RESPONSES)
+    unit = _time_axis(ax, starts, duration)
+    several = len({s.group for s in sessions}) > 1
+    keys = [s.group if several else s.animal for s in sessions]
+    colour, handles = colours(keys), {}
+    for one, begin, key in zip(sessions, starts, keys, strict=True):
+        times = _within(one.times(event, lever), begin, duration)
+        x = np.concatenate([[0], times, [max(min(duration, one.duration - begin), 0)]])
+        y = np.minimum(np.arange(x.size), times.size)
+        (handles[key],) = ax.step(x / unit, y, where="post", color=colour[key], linewidth=0.8)
+        fed = _within(one.times("reinforcer", lever), begin, duration)
+        pip = {"marker": [(0, 0), (1, -1)], "markersize": 6, "markeredgewidth": 0.6}
+        ax.plot(fed / unit, np.searchsorted(times, fed, "right"), ls="", color=colour[key], **pip)
+    legend(ax, list(handles.values()), handles, loc="upper left", ncols=1 + len(handles) // 7)
+    ax.set_ylim(bottom=0)
+    ax.set_ylabel(literal(f"Cumulative {'responses' if event == 'response' else event}"))
+    return ax
