@@ -1,0 +1,84 @@
+"""From files, folders and patterns to the list of files to read."""
+
+import glob
+import os
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from simbouts.errors import InputError
+from simbouts.recordings.cells import WORKBOOKS, check_size
+from simbouts.recordings.record import Notes, natural_order
+
+MAX_TOTAL_BYTES = 2_000_000_000
+_SUFFIXES = {
+    "table": (".csv", ".tsv", ".txt", ".dat", *WORKBOOKS),
+    "fed3": (".csv", *WORKBOOKS),
+    "pycontrol": (".tsv", ".txt"),
+}
+# MED-PC names files freely, so for it the list is of what they are not.
+_NOT_MEDPC = (
+    *WORKBOOKS,
+    *(".xls", ".csv", ".tsv", ".yaml", ".yml", ".json", ".nc", ".mpc", ".mac", ".md", ".html"),
+    *(".pdf", ".doc", ".docx", ".png", ".jpg", ".svg", ".py", ".ipynb", ".zip", ".db", ".ini"),
+)
+
+Paths = str | os.PathLike | Iterable[str | os.PathLike]
+
+
+def find_files(paths: Paths, kind: str, notes: Notes, own: Collection[Path] = ()) -> list[Path]:
+    """Return the files of this format. `own` are the layout and the sheet, which hold no events."""
+    files, total = [], 0
+    skipped = {path.resolve() for path in own}
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not isinstance(given, str | os.PathLike):
+            raise InputError(f"Expected a file, a folder or a pattern, not {type(given).__name__}.")
+        count = len(files)
+        for path, in_folder in _expand(Path(given).expanduser()):
+            if path.resolve() in skipped:
+                continue
+            if in_folder and not _may_be(kind, path.suffix.lower()):
+                notes.add("Files of other kinds were passed over: {}.", path)
+                continue
+            size = path.stat().st_size
+            check_size(path, size)
+            total += size
+            if total > MAX_TOTAL_BYTES:
+                raise InputError(
+                    f"These files hold over {MAX_TOTAL_BYTES / 1e9:g} GB, the limit for one "
+                    "import. Import them in parts, by cohort for instance."
+                )
+            files.append(path)
+        if len(files) == count and Path(given).resolve() not in skipped:
+            raise InputError(f"There are no {kind or 'recording'} files at {given}.")
+    if not files:
+        raise InputError("No recordings were given. Name a file, a folder or a pattern.")
+    return files
+
+
+def _may_be(kind: str, suffix: str) -> bool:
+    if not kind:
+        return any(_may_be(known, suffix) for known in ("medpc", *_SUFFIXES))
+    return suffix in _SUFFIXES[kind] if kind in _SUFFIXES else suffix not in _NOT_MEDPC
+
+
+def _expand(given: Path) -> Iterator[tuple[Path, bool]]:
+    # Path.glob takes no absolute pattern.
+    matches = [given] if os.path.exists(given) else glob.glob(str(given), recursive=True)  # noqa: PTH110, PTH207
+    seen = set()
+    for match in sorted(map(Path, matches), key=natural_order):
+        in_folder = match.is_dir()
+        for path in _walk(match) if in_folder else [match]:
+            if path.is_file() and path not in seen:
+                seen.add(path)
+                yield path, in_folder
+
+
+def _walk(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted(found, key=natural_order)
