@@ -1,0 +1,33 @@
+# Which responses
+event: response        # any recorded action, such as lick
+lever: null            # one lever, or null for all together
+stimulus: null         # only while this stimulus is on, or null for the whole session
+start: null            # s into each session; null takes the dataset's own analysed window
+end: null              # s into each session; null is its end
+
+# Which intervals
+keep_reinforced: false # fit the intervals that hold a reinforcer too
+censor: true           # use an interval that was cut short as "at least this long"
+merge_repeats: auto    # bounces and double entries: auto (when in excess), always or never
+bounce: 0.04           # s; a response that follows another sooner may be a switch bounce
+stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"
+
+# The fit
+family: auto           # auto (by BIC), refractory, lognormal or exponential
+clock_aware: true      # use the probability of each clock tick, not a density
+confidence: 0.95
+min_irts: 20           # fewer are not fitted
+misfit_distance: 0.1   # a fit further than this from its data (Kolmogorov-Smirnov) is marked
+
+# The verdict
+min_bic_gain: 10.0     # of two limbs over one
+min_separation: 3.0    # mean between-bout IRT over mean within-bout IRT
+decisive_irts: 500     # with fewer, a failure to find bouts is "undetermined"
+
+# Bouts
+criterion: crossing    # crossing, misclassification, balanced, or a time in s
+
+# Further measures, beside those for each animal and phase
+by_lever: true         # when there are several levers
+by_stimulus: true      # when there are several stimuli
+by_session: false

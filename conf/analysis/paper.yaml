@@ -1,0 +1,28 @@
+# Yamada & Kanemura (2020): the continuous Eq. 1, fitted to all IRTs. default.yaml explains the keys.
+event: response
+lever: null
+stimulus: null
+start: null
+end: null
+
+keep_reinforced: true
+censor: false
+merge_repeats: never
+bounce: 0.04
+stray_share: 0.0
+
+family: exponential
+clock_aware: false
+confidence: 0.95
+min_irts: 20
+misfit_distance: 0.1
+
+min_bic_gain: 10.0
+min_separation: 3.0
+decisive_irts: 500
+
+criterion: crossing
+
+by_lever: true
+by_stimulus: true
+by_session: false

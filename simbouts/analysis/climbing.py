@@ -1,0 +1,152 @@
+"""Climb an IRT likelihood within bounds, by damped BFGS, and measure its curvature.
+
+A fit takes tens of microseconds here, less than one call into a library optimiser.
+"""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from simbouts.analysis import likelihood
+from simbouts.analysis.likelihood import LIMB_SOURCE, WEIGHT, IrtProblem, log_likelihood
+from simbouts.compiling import inlined, kernel
+
+LIKELIHOOD_SOURCES = (LIMB_SOURCE, Path(likelihood.__file__))
+LOW, HIGH = range(2)
+_MAX_STEPS = 300
+_LONGEST_STEP = 1.5
+
+
+@inlined
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """The inner product of two short vectors."""
+    total = 0.0
+    for index in range(left.size):
+        total += left[index] * right[index]
+    return total
+
+
+@inlined
+def assign(target: np.ndarray, source: np.ndarray) -> None:
+    """Copy a vector. numba takes seconds to compile `target[:] = source`."""
+    for index in range(source.size):
+        target[index] = source[index]
+
+
+@kernel()
+def solve(matrix: np.ndarray, vector: np.ndarray, free: np.ndarray, result: np.ndarray) -> bool:
+    """Solve for the free parameters by Cholesky's method. False if not positive definite."""
+    size = vector.size
+    root = np.empty((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            value = matrix[i, j] if free[i] and free[j] else 1.0 * (i == j)
+            for k in range(j):
+                value -= root[i, k] * root[j, k]
+            if i == j and not value > 0:
+                return False
+            root[i, j] = math.sqrt(value) if i == j else value / root[j, j]
+        result[i] = vector[i] * free[i]
+        for k in range(i):
+            result[i] -= root[i, k] * result[k]
+        result[i] /= root[i, i]
+    for i in range(size - 1, -1, -1):
+        for k in range(i + 1, size):
+            result[i] -= root[k, i] * result[k]
+        result[i] /= root[i, i]
+    return True
+
+
+@inlined
+def _curvature_from_scores(problem: IrtProblem, curvature: np.ndarray) -> None:
+    table, scores = problem.rows.table, problem.scores
+    for i in range(curvature.shape[0]):
+        for j in range(i + 1):
+            total = 0.01 if i == j else 0.0
+            for row in range(table.shape[1]):
+                total += table[WEIGHT, row] * scores[i, row] * scores[j, row]
+            curvature[i, j] = curvature[j, i] = total
+
+
+@inlined
+def _update(curvature: np.ndarray, moved: np.ndarray, fall: np.ndarray, seen: np.ndarray) -> None:
+    """The BFGS update, with Powell's damping to keep the curvature positive."""
+    for i in range(moved.size):
+        seen[i] = dot(curvature[i], moved)
+    expected, found = dot(moved, seen), dot(moved, fall)
+    if found < 0.2 * expected:
+        trust = 0.8 * expected / (expected - found)
+        for i in range(moved.size):
+            fall[i] = trust * fall[i] + (1 - trust) * seen[i]
+        found = 0.2 * expected
+    for i in range(moved.size):
+        for j in range(moved.size):
+            curvature[i, j] += fall[i] * fall[j] / found - seen[i] * seen[j] / expected
+
+
+@kernel(*LIKELIHOOD_SOURCES)
+def climb(
+    problem: IrtProblem,
+    theta: np.ndarray,
+    bounds: np.ndarray,
+    curvature: np.ndarray,
+    tolerance: float,
+) -> float:
+    """Move `theta` to a maximum and return the log-likelihood there.
+
+    `curvature` is a first guess at minus the Hessian. If it is not positive definite, the outer
+    product of the scores takes its place.
+    """
+    room = np.empty((6, theta.size))
+    gradient, step, trial, slope, free, spare = room[0], room[1], room[2], room[3], room[4], room[5]
+    value = log_likelihood(problem, theta, gradient)
+    for _ in range(_MAX_STEPS):
+        for i in range(theta.size):
+            limit = bounds[HIGH, i] - theta[i] if gradient[i] > 0 else theta[i] - bounds[LOW, i]
+            free[i] = limit > 0
+        if not solve(curvature, gradient, free, step):
+            _curvature_from_scores(problem, curvature)
+            if not solve(curvature, gradient, free, step):
+                break
+        if not dot(gradient, step) > tolerance:
+            break
+        length = 1.0
+        for i in range(theta.size):
+            length = min(length, _LONGEST_STEP / abs(step[i]))
+        reached = value
+        while not reached > value and length > 1e-7:
+            for i in range(theta.size):
+                trial[i] = min(max(theta[i] + length * step[i], bounds[LOW, i]), bounds[HIGH, i])
+            reached = log_likelihood(problem, trial, slope)
+            length *= 0.3
+        if not reached > value:
+            break
+        for i in range(theta.size):
+            step[i], gradient[i] = trial[i] - theta[i], gradient[i] - slope[i]
+        _update(curvature, step, gradient, spare)
+        assign(theta, trial)
+        assign(gradient, slope)
+        value = reached
+    return value
+
+
+@kernel(*LIKELIHOOD_SOURCES)
+def information(problem: IrtProblem, theta: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return minus the Hessian, from differences of the gradient that stay within bounds."""
+    result = np.zeros((theta.size, theta.size))
+    here, there = np.empty(theta.size), np.empty(theta.size)
+    log_likelihood(problem, theta, here)
+    for i in range(theta.size):
+        start = theta[i]
+        nudge = 1e-5 if start + 1e-5 < bounds[HIGH, i] else -1e-5
+        theta[i] += nudge
+        log_likelihood(problem, theta, there)
+        theta[i] = start
+        for j in range(theta.size):
+            half = (here[j] - there[j]) / (2 * nudge)
+            result[i, j] += half
+            result[j, i] += half
+        # A direction that the data leave flat must widen only the measures that depend on it.
+        result[i, i] += 1e-4
+    return result

@@ -1,0 +1,173 @@
+"""The log-likelihood of a mixture of limbs, and its gradient.
+
+The free parameters `theta` are the log of each limb's scale, then the log of each limb's share
+over the last limb's, then either the log of each log-normal SD or, for a refractory period, the
+log of its distance below the longest that the data allow.
+"""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from simbouts.analysis import limbs as limb
+from simbouts.analysis.limbs import EXACT, LOGNORMAL, REFRACTORY, ROUNDED, STEPS
+from simbouts.compiling import inlined, kernel
+
+LIMB_SOURCE = Path(limb.__file__)
+SHARE, SCALE, SHAPE = range(3)
+VALUE, WEIGHT, LOG_CENTRE = range(3)
+# A tick is narrow when a log-normal limb's local SD spans this many.
+_NARROW = 20
+
+
+class IrtRows(NamedTuple):
+    """Distinct IRTs in rising order, then distinct censored intervals.
+
+    With `strays` = 1 the first row stands for every IRT up to its value.
+    """
+
+    table: np.ndarray  # (VALUE | WEIGHT | LOG_CENTRE, row)
+    strays: int
+    completed: int
+    clock: int
+    tick: float
+
+
+class IrtProblem(NamedTuple):
+    """A model, its data, and room to work in."""
+
+    family: int
+    rows: IrtRows
+    mixture: np.ndarray  # (SHARE | SCALE | SHAPE, limb)
+    terms: np.ndarray  # (limb, probability | its two derivatives, row)
+    scores: np.ndarray  # (parameter, row)
+
+
+@inlined
+def longest_refractory(rows: IrtRows) -> float:
+    """The refractory period at which the shortest IRT becomes impossible."""
+    return rows.table[VALUE, 0] + (rows.tick if rows.clock == ROUNDED else 0.0)
+
+
+@inlined
+def unpack(problem: IrtProblem, theta: np.ndarray) -> None:
+    """Fill `problem.mixture` from the free parameters."""
+    mixture = problem.mixture
+    count = mixture.shape[1]
+    total = 0.0
+    for k in range(count):
+        mixture[SHARE, k] = math.exp(theta[count + k]) if k < count - 1 else 1.0
+        total += mixture[SHARE, k]
+        mixture[SCALE, k] = math.exp(theta[k])
+        mixture[SHAPE, k] = 0.0
+        if problem.family == LOGNORMAL:
+            mixture[SHAPE, k] = math.exp(theta[2 * count - 1 + k])
+        elif problem.family == REFRACTORY:
+            room = math.exp(theta[2 * count - 1])
+            mixture[SHAPE, k] = max(longest_refractory(problem.rows) - room, 0.0)
+    for k in range(count):
+        mixture[SHARE, k] /= total
+
+
+@inlined
+def _lift(family: int, time: float, refractory: float, slowest: float) -> float:
+    far = family != LOGNORMAL and time - refractory > 500 * slowest
+    return (time - refractory) / slowest - 400 if far else 0.0
+
+
+@kernel(LIMB_SOURCE)
+def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarray) -> float:
+    """Give each row its probability under each limb. Return the log of the factor they carry."""
+    table, clock, tick = rows.table, rows.clock, rows.tick
+    slowest = lifted = 0.0
+    for k in range(mixture.shape[1]):
+        slowest = max(slowest, mixture[SCALE, k])
+    for k in range(mixture.shape[1]):
+        scale, shape = mixture[SCALE, k], mixture[SHAPE, k]
+        rate, log_scale = 1 / scale, math.log(scale)
+        height, height_slope = limb.exponential_height(clock, tick, scale)
+        last_time, last = -math.inf, (1.0, 0.0, 0.0)
+        for row in range(table.shape[1]):
+            time = table[VALUE, row]
+            lift = _lift(family, time - tick, shape, slowest)
+            if k == 0:
+                lifted += lift * table[WEIGHT, row]
+            point = rows.strays <= row < rows.completed
+            if point and family != LOGNORMAL and time - tick > shape + 1e-9 * tick:
+                scaled = (time - tick - shape) * rate
+                value = height * limb.decay(scaled - lift)
+                term = value, value * (scaled + height_slope), value * rate
+            elif point and (
+                clock == EXACT or (family == LOGNORMAL and time * shape > _NARROW * tick)
+            ):
+                centre = time - tick / 2 if clock == STEPS else time
+                log_ratio = table[LOG_CENTRE, row] - log_scale
+                term = limb.lognormal_point(clock, tick, centre, log_ratio, shape)
+            else:
+                before = last
+                if point and abs(time - tick - last_time) > 1e-9 * tick:
+                    before = limb.survivor(family, clock, tick, time - tick, scale, shape, lift)
+                term = limb.survivor(family, clock, tick, time, scale, shape, lift)
+                last_time, last = time, term
+                if row < rows.completed:
+                    term = max(before[0] - term[0], 0.0), before[1] - term[1], before[2] - term[2]
+            terms[k, 0, row], terms[k, 1, row], terms[k, 2, row] = term
+    return lifted
+
+
+@kernel(LIMB_SOURCE)
+def log_likelihood(problem: IrtProblem, theta: np.ndarray, gradient: np.ndarray) -> float:
+    """Return the log-likelihood. Fill `gradient`, and `problem.scores` with each row's part."""
+    family, rows, mixture, terms, scores = problem
+    count, size, weight = mixture.shape[1], rows.table.shape[1], rows.table[WEIGHT]
+    unpack(problem, theta)
+    total = -fill_terms(family, rows, mixture, terms)
+    # The last row of `scores` is spare, and holds 1 / the mixture's probability.
+    inverse = scores[theta.size]
+    for row in range(size):
+        inverse[row] = 1e-300
+    for k in range(count):
+        share = mixture[SHARE, k]
+        for row in range(size):
+            inverse[row] += share * terms[k, 0, row]
+    for row in range(size):
+        total += weight[row] * math.log(inverse[row])
+        inverse[row] = 1 / inverse[row]
+    for k in range(count):
+        share, shape = mixture[SHARE, k], mixture[SHAPE, k]
+        for row in range(size):
+            scores[k, row] = share * terms[k, 1, row] * inverse[row]
+        if k < count - 1:
+            for row in range(size):
+                scores[count + k, row] = share * (terms[k, 0, row] * inverse[row] - 1)
+        if family == LOGNORMAL:
+            for row in range(size):
+                scores[2 * count - 1 + k, row] = share * shape * terms[k, 2, row] * inverse[row]
+        elif family == REFRACTORY:
+            pull = share * (shape - longest_refractory(rows))
+            for row in range(size):
+                earlier = scores[2 * count - 1, row] if k else 0.0
+                scores[2 * count - 1, row] = earlier + pull * terms[k, 2, row] * inverse[row]
+    for index in range(theta.size):
+        slope = 0.0
+        for row in range(size):
+            slope += weight[row] * scores[index, row]
+        gradient[index] = slope
+    return total
+
+
+@kernel(LIMB_SOURCE)
+def mixture_survivor(
+    family: int, clock: int, tick: float, mixture: np.ndarray, times: np.ndarray
+) -> np.ndarray:
+    """Return the probability that an IRT is longer than each of `times`."""
+    result = np.zeros(times.size)
+    for k in range(mixture.shape[1]):
+        share, scale, shape = mixture[SHARE, k], mixture[SCALE, k], mixture[SHAPE, k]
+        for at in range(times.size):
+            result[at] += (
+                share * limb.survivor(family, clock, tick, times[at], scale, shape, 0.0)[0]
+            )
+    return result

@@ -1,0 +1,54 @@
+"""Recover the settings and the fits from stored measures."""
+
+import json
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from simbouts.analysis.mixtures import Mixture
+from simbouts.analysis.options import Settings, settings
+from simbouts.errors import InputError, unknown
+
+
+def stored_settings(measures: xr.Dataset) -> Settings:
+    """Return the settings that gave these measures, with the family that was chosen."""
+    if not isinstance(measures, xr.Dataset) or "analysis" not in measures.attrs:
+        raise InputError("These are not bout measures. Make them with simbouts.analyze().")
+    record = json.loads(measures.attrs["analysis"])
+    record.pop("family_bic")
+    family = record.pop("chosen_family")
+    return settings(record, family=family)
+
+
+def fitted_mixture(measures: xr.Dataset, animal: str, phase: str) -> Mixture | None:
+    """Return one animal's fit: two limbs, one if it has no bout measures, or None if unfitted."""
+    if "fit_limbs" not in measures.variables:
+        raise InputError("These are not bout measures. Make them with simbouts.analyze().")
+    place = {}
+    for dim, label in (("animal", animal), ("phase", phase)):
+        labels = np.atleast_1d(measures.variables[dim].values)
+        if not (found := np.flatnonzero(labels == str(label))).size:
+            raise unknown(dim, label, labels)
+        place[dim] = found[0]
+
+    def stored(name: str) -> np.ndarray:
+        variable = measures.variables[f"fit_{name}"]
+        return variable.values[tuple(place[str(dim)] for dim in variable.dims)]
+
+    limbs = int(stored("limbs"))
+    if not limbs:
+        return None
+    shares = [stored("within_share"), 1 - stored("within_share")]
+    scales = [stored("within_scale"), stored("between_scale")]
+    family, shapes = "refractory", [stored("refractory_period")] * 2
+    if np.isnan(shapes[0]):
+        family, shapes = "lognormal", [stored("within_sigma"), stored("between_sigma")]
+    parameters = np.array([shares, scales, shapes], dtype=float)[:, 2 - limbs :].copy()
+    return Mixture(family, parameters, str(stored("clock")), float(stored("resolution")), limbs - 1)
+
+
+def fitted_survivor(measures: xr.Dataset, animal: str, phase: str, times: ArrayLike) -> np.ndarray:
+    """Return the fitted share of IRTs longer than each of `times`; NaN if nothing was fitted."""
+    mixture = fitted_mixture(measures, animal, phase)
+    return np.full(np.shape(times), np.nan) if mixture is None else mixture.survivor(times)

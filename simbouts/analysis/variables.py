@@ -1,0 +1,50 @@
+"""The names, units and meanings of the measures."""
+
+# Each name has its long name and its units.
+OBSERVED = {
+    "response_rate": ("response rate", "1/min"),
+    "reinforcement_rate": ("reinforcement rate", "1/min"),
+    "post_reinforcement_pause": ("mean time from a reinforcer to the next response", "s"),
+    "analysed_time": ("time analysed", "s"),
+    "irt_count": ("IRTs available to the fit", "1"),
+    "censored_count": ("intervals fitted as censored", "1"),
+    "reinforced_count": ("IRTs left out because they hold a reinforcer", "1"),
+    "same_tick_count": ("responses in the same clock tick as the one before", "1"),
+    "merged_count": ("responses left out as bounces or double entries", "1"),
+    "bic_gain": ("BIC of the best one limb minus that of the best two", "1"),
+    "limb_separation": ("between-bout IRT over within-bout IRT, in the best two limbs", "1"),
+    "fit_resolution": ("clock tick in the likelihood; 0 if continuous", "s"),
+}
+_HEADLINE = {
+    "within_bout_rate": ("within-bout response rate", "1/s"),
+    "bout_initiation_rate": ("bout initiation rate", "1/s"),
+    "bout_length": ("bout length", "responses"),
+}
+_ENDS = {"": "", "_low": ", lower confidence limit", "_high": ", upper confidence limit"}
+FITTED = {
+    **{
+        name + end: (long_name + words, units)
+        for name, (long_name, units) in _HEADLINE.items()
+        for end, words in _ENDS.items()
+    },
+    "misfit": ("1 if the fit misses its data", "1"),
+    "ks_distance": ("Kolmogorov-Smirnov distance of the fit from its data", "1"),
+    "fit_log_likelihood": ("log-likelihood of the fit", "1"),
+    "fit_aic": ("AIC of the fit", "1"),
+    "fit_bic": ("BIC of the fit", "1"),
+    "fit_limbs": ("limbs in the fit; 1 where there are no bout measures", "1"),
+    "fit_within_share": ("share of IRTs in the within-bout limb", "1"),
+    "fit_within_scale": ("within-bout limb: exponential mean or log-normal median", "s"),
+    "fit_between_scale": ("between-bout limb: exponential mean or log-normal median", "s"),
+    "fit_within_sigma": ("within-bout limb: SD of log IRT, if log-normal", "1"),
+    "fit_between_sigma": ("between-bout limb: SD of log IRT, if log-normal", "1"),
+    "fit_refractory_period": ("refractory period, if the limbs are exponential", "s"),
+}
+TEXTS = {
+    "verdict": "bouts, no bouts or undetermined",
+    "reason": "why the bout measures are missing",
+    "fit_clock": "clock in the likelihood: steps, rounded or exact",
+}
+WHOLE = ("misfit", "fit_limbs", *(name for name in OBSERVED if name.endswith("_count")))
+# Each way to break the measures down, and its dimension. Names end in `_by_<way>`.
+BREAKDOWNS = {"lever": "lever", "stimulus": "stimulus", "session": "session_in_phase"}
