@@ -1,6 +1,9 @@
 """Readers of lab files: MED-PC, FED3, pyControl and tables. Each ends in a dataset."""
 
+from simbouts.recordings.counts import session_table
+from simbouts.recordings.describing import describe
 from simbouts.recordings.reading import read
 from simbouts.recordings.record import RecordingWarning
+from simbouts.recordings.writing import write_medpc
 
-__all__ = ["RecordingWarning", "read"]
+__all__ = ["RecordingWarning", "describe", "read", "session_table", "write_medpc"]

@@ -133,6 +133,7 @@ def read_table(
     encoding: str,
     worksheet: str = "",
     has_header: bool = True,
+    any_worksheet: bool = False,
 ) -> Table:
     """Return the table under the first row that `is_header` accepts. `wanted` describes it.
 
@@ -154,7 +155,7 @@ def read_table(
             f"{source}: no row has {wanted}. The widest row at the top is: "
             f"{listing(cell[:30] for cell in widest)}. Check the layout."
         )
-    if not text and len(found) > 1:
+    if not text and len(found) > 1 and not any_worksheet:
         raise InputError(
             f"{source} has such a table on the worksheets {listing(item[0] for item in found)}. "
             "Name one in the layout, as 'worksheet: NAME', or save each as its own file."

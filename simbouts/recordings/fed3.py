@@ -58,7 +58,7 @@ def read(path: Path, layout: Layout, notes: Notes) -> Iterator[tuple[Header, Str
             "restart, so that time without recording is not taken for a pause: {}.",
             f"{path} ({opens.sum()} sessions)",
         )
-    for row in np.flatnonzero((rise > 1).any(axis=1) & ~opens):
+    for row in np.flatnonzero((rise > 1).any(axis=1) & ~opens).tolist():
         notes.add(
             "A FED3 counter rises by more than one, so events are missing: {}.", table.place(row)
         )

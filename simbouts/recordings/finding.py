@@ -27,7 +27,8 @@ Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 def find_files(paths: Paths, kind: str, notes: Notes, own: Collection[Path] = ()) -> list[Path]:
     """Return the files of this format. `own` are the layout and the sheet, which hold no events."""
-    files, total = [], 0
+    files: list[Path] = []
+    total = 0
     skipped = {path.resolve() for path in own}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if not isinstance(given, str | os.PathLike):

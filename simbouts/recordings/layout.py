@@ -75,6 +75,7 @@ class Layout:
     backwards: str = "stop"
     same_tick: str = "keep"
     sheet: str = ""
+    sheet_encoding: str = ""
 
 
 def code_key(code: object) -> str:
@@ -184,7 +185,7 @@ def _checked(key: str, value: Any) -> Any:
     if key in ("tick", "duration", "resolution", "factor", "first_index"):
         return _number(key, text)
     try:
-        if key == "text_encoding":
+        if key in ("text_encoding", "sheet_encoding"):
             "".encode(text)
         elif key == "animal_pattern":
             re.compile(text)

@@ -30,8 +30,6 @@ READERS: dict[str, Callable[..., Iterator[tuple[Header, Stream]]]] = {
 }
 _CASES_IN_A_NOTE = 12
 
-Source = Path | pd.DataFrame
-
 
 def read(
     paths: Paths | pd.DataFrame | pd.Series | np.ndarray | Sequence[float],
@@ -60,7 +58,7 @@ def read(
     checked, notes = check_layout(given), Notes()
     sheet_source = sheet if isinstance(sheet, pd.DataFrame) else Path(checked.sheet)
     rules = read_sheet(sheet_source, checked, notes) if checked.sheet else []
-    sources: Sequence[Source]
+    sources: Sequence[Path | pd.DataFrame]
     if frame is None:
         own = [Path(path) for path in (layout, checked.sheet) if isinstance(path, str | Path)]
         sources = find_files(paths, checked.format, notes, own)  # type: ignore[arg-type]
@@ -119,7 +117,7 @@ def _as_frame(data: Any) -> pd.DataFrame | None:
 
 
 def _read_all(
-    sources: Sequence[Source], layout: Layout, notes: Notes, skip_broken: bool
+    sources: Sequence[Path | pd.DataFrame], layout: Layout, notes: Notes, skip_broken: bool
 ) -> list[Recording]:
     read_files: list[tuple[list[Recording], Notes]] = []
     faults: list[InputError] = []

@@ -75,7 +75,7 @@ def read_sheet(source: Path | pd.DataFrame, layout: Layout, notes: Notes) -> lis
         source,
         _is_header,
         "a sheet's columns: animal, and at least one of group, phase and exclude",
-        encoding=layout.text_encoding,
+        encoding=layout.sheet_encoding or layout.text_encoding,
     )
     for name in table.header:
         if name and name not in table.names.values():

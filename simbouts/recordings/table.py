@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,7 @@ def is_number(cell: str) -> bool:
 
 def _find(source: Path | pd.DataFrame, layout: Layout) -> Table:
     """Return the columns that the layout names or numbers, else those with the roles' own names."""
-    options = {"encoding": layout.text_encoding, "worksheet": layout.worksheet}
+    find = partial(read_table, source, encoding=layout.text_encoding, worksheet=layout.worksheet)
     columns = layout.columns
     in_file = isinstance(source, Path)
     if in_file and columns and all(name.isdecimal() and int(name) for name in columns.values()):
@@ -91,9 +92,7 @@ def _find(source: Path | pd.DataFrame, layout: Layout) -> Table:
                 else None
             )
 
-        return read_table(
-            source, opens_data, "a number in that column", has_header=False, **options
-        )
+        return find(opens_data, "a number in that column", has_header=False)
 
     def is_header(row: Sequence[str]) -> dict[str, int] | None:
         found = positions(row, {role: [columns.get(role, role)] for role in columns or ROLES})
@@ -107,12 +106,12 @@ def _find(source: Path | pd.DataFrame, layout: Layout) -> Table:
         return {"time": 0} if alone else None
 
     if columns:
-        return read_table(source, is_header, f"the columns {listing(columns.values())}", **options)
+        return find(is_header, f"the columns {listing(columns.values())}")
     try:
-        return read_table(source, is_header, "a column named time or irt", **options)
+        return find(is_header, "a column named time or irt")
     except NoHeaderError:
         wanted = "a column named time or irt, or a bare time (name yours under 'columns')"
-        return read_table(source, is_bare, wanted, has_header=False, **options)
+        return find(is_bare, wanted, has_header=False)
 
 
 def _filled(table: Table, role: str) -> np.ndarray:

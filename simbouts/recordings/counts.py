@@ -1,0 +1,56 @@
+"""The counts to look at after an import, in which a wrong layout shows at once."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts import dataset
+
+_MOST_SESSIONS_LISTED = 40
+
+
+def session_table(ds: xr.Dataset) -> pd.DataFrame:
+    """Return a row for each session: whose, when, how long, its clock, and each event's count."""
+    columns = [
+        kind.name + (f" {side}" if (side := kind.lever or kind.label) else "")
+        for kind in dataset.event_types(ds)
+    ]
+    rows = []
+    for session in dataset.sessions(ds):
+        row = {
+            "animal": session.animal,
+            "group": session.group,
+            "phase": session.phase,
+            "session": session.number,
+            "start": session.start.replace("T", " "),
+            "length_s": session.duration,
+            "resolution_s": session.resolution,
+            **dict.fromkeys(columns, 0),
+            "source": session.source,
+        }
+        for name, count in zip(columns, np.bincount(session.event), strict=False):
+            row[name] += count  # type: ignore[operator]
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def overview(ds: xr.Dataset) -> str:
+    """Return the counts as text: by session, or for many sessions by animal and phase."""
+    table = session_table(ds).drop(columns="source")
+    counts = list(table.columns[table.columns.get_loc("resolution_s") + 1 :])
+    total = ", ".join(f"{table[name].sum()} {name}" for name in counts)
+    title = f"{ds.sizes['animal']} animal(s), {len(table)} session(s): {total}"
+    if len(table) > _MOST_SESSIONS_LISTED:
+        grouped = table.groupby(["animal", "group", "phase"], sort=False)
+        table = grouped.agg(
+            sessions=("session", "size"),
+            first=("start", "first"),
+            last=("start", "last"),
+            mean_length_s=("length_s", "mean"),
+            resolution_s=("resolution_s", "max"),
+        ).join(grouped[counts].sum())
+        table = table.reset_index().assign(
+            first=lambda rows: rows["first"].str[:10], last=lambda rows: rows["last"].str[:10]
+        )
+    table = table.round({"length_s": 1, "mean_length_s": 1})
+    return f"{table.to_string(index=False, float_format='{:.10g}'.format)}\n{title}"
