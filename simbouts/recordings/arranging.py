@@ -153,8 +153,11 @@ def check_names(recordings: Sequence[Recording], notes: Notes) -> None:
             )
 
 
-def check_codes(recordings: Sequence[Recording], layout: Layout, notes: Notes) -> None:
-    """Name the layout's codes that never occur. With no response at all, the layout is wrong."""
+def check_codes(recordings: Sequence[Recording], layout: Layout, notes: Notes) -> dict[str, int]:
+    """Name the layout's codes that never occur, and count the codes that it does not name.
+
+    With no response at all, the layout is wrong.
+    """
     counts: Counter[str] = Counter()
     for recording in recordings:
         counts.update(recording.code_counts)
@@ -162,7 +165,7 @@ def check_codes(recordings: Sequence[Recording], layout: Layout, notes: Notes) -
     names = {kind.name for kinds in layout.events.values() for kind in kinds} or {"response"}
     responding = [bool(r.mask("response").any()) for r in recordings]
     if not (any(responding) if "response" in names else any(r.time.size for r in recordings)):
-        wanted = [c for c, kinds in layout.events.items() if c not in counts]
+        wanted = [c for c, kinds in layout.events.items() if kinds[0].name == "response"]
         present = listing((f"{shown(code)} ({n})" for code, n in counts.most_common()), 20)
         sources = listing(dict.fromkeys(r.header.source for r in recordings), 3)
         raise InputError(
@@ -175,10 +178,11 @@ def check_codes(recordings: Sequence[Recording], layout: Layout, notes: Notes) -
             notes.add("A code in the layout never occurs: {}.", f"{shown(code)} ({kinds[0].name})")
     if "response" not in names:
         notes.add("The layout names no 'response', which is the event analysed by default.")
-        return
     for recording, responds in zip(recordings, responding, strict=True):
-        if not responds:
+        if not responds and "response" in names:
             notes.add("Sessions with no response were kept: {}.", recording.header)
+    unnamed = sorted(counts.keys() - layout.events.keys(), key=natural_order)
+    return {code: counts[code] for code in unnamed if layout.events}
 
 
 def phase_order(sessions: Sequence[Session]) -> list[str]:

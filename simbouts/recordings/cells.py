@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -97,7 +98,7 @@ class Table:
     header: Sequence[str] = ()
     delimiter: str = ""
     unit: str = "line"
-    unfinished: bool = False  # the last line has no line ending
+    above: str = ""  # the last row passed over before the table
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
@@ -117,7 +118,10 @@ class Table:
         if role not in self.columns:
             return np.full(self.lines.size, "", dtype=object)
         index, distinct = pd.factorize(self.columns[role])
-        return np.array([tidy_text(text) for text in distinct], dtype=object)[index]
+        names = [tidy_text(text) for text in distinct]
+        if all(re.fullmatch(r"(\d+\.0)?", name) for name in names):  # saved as floats
+            names = [name.removesuffix(".0") for name in names]
+        return np.array(names, dtype=object)[index]
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop all other rows."""
@@ -145,10 +149,12 @@ def read_table(
     readings = _text_readings(text, source) if text else _workbook_readings(source, worksheet)
     found, widest = [], [""]
     for name, rows in readings:
+        above = ""
         for line, row in itertools.islice(rows, _HEADER_SEARCH_ROWS):
             if places := is_header(row):
-                found.append((name, line, row, places, rows))
+                found.append((name, line, row, places, rows, above))
                 break
+            above = " ".join(row).strip() or above
             widest = max(widest, [cell for cell in row if cell], key=len)
     if not found:
         raise NoHeaderError(
@@ -160,13 +166,13 @@ def read_table(
             f"{source} has such a table on the worksheets {listing(item[0] for item in found)}. "
             "Name one in the layout, as 'worksheet: NAME', or save each as its own file."
         )
-    name, line, row, places, rows = max(found, key=lambda item: len(item[3]))
+    name, line, row, places, rows, above = max(found, key=lambda item: len(item[3]))
     if not has_header:
         rows = itertools.chain([(line, row)], rows)
         row = [str(place + 1) for place in range(len(row))]
     table = _gather(str(source), line, row, places, rows, has_header, ragged=not text)
     table.delimiter, table.unit = (name, "line") if text else ("", "row")
-    table.unfinished = bool(text) and not text.endswith("\n")
+    table.above = above
     return table
 
 
@@ -186,6 +192,7 @@ def _gather(
     width, needed = len(header), max(places.values()) + 1
     cells: dict[str, list[str]] = {role: [] for role in places}
     adders = [(cells[role].append, place) for role, place in places.items()]
+    seen: dict[str, str] = {}  # one string serves a million equal cells
     lines, shortest, last = [], width, width
     for line, row in rows:
         if not any(row) or (has_header and row == header):
@@ -201,7 +208,7 @@ def _gather(
         if last < needed:
             row = row + [""] * needed
         for add, place in adders:
-            add(row[place])
+            add(seen.setdefault(row[place], row[place]))
         lines.append(line)
     if not lines:
         raise broken(source, header_line, "there are no rows under this header.")
@@ -215,9 +222,12 @@ def _gather(
 def _text_readings(text: str, path: Path) -> Iterator[tuple[str, Rows]]:
     """Yield the rows under each delimiter that the top of the text holds."""
     top = text[:100_000]
-    # A single column has no delimiter, and a comma in it is part of a number.
-    for delimiter in [d for d in _DELIMITERS if d in top or d == "\t"]:
-        yield delimiter, _text_rows(text, delimiter, path)
+    for delimiter in _DELIMITERS:
+        rows = _text_rows(text, delimiter, path)
+        if delimiter in top:
+            yield delimiter, rows
+        elif delimiter == "\t":  # one column, in which a comma is part of a number
+            yield "", ((line, [cell.rstrip(",") for cell in row]) for line, row in rows)
 
 
 def _lines(text: str, size: int = 1 << 16) -> Iterator[str]:

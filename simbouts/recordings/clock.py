@@ -102,6 +102,7 @@ def to_sessions(recordings: Sequence[Recording], layout: Layout, notes: Notes) -
                 event=recording.event[kept],
                 types=recording.types,
                 duration=max(length or recording.last * recording.tick, last),
+                analysed_from=_start_of_record(time, resolution, recording, layout, notes),
                 stop="recorded" if length else "last_event",
                 resolution=resolution,
                 clock="rounded" if resolution else "exact",
@@ -110,6 +111,22 @@ def to_sessions(recordings: Sequence[Recording], layout: Layout, notes: Notes) -
             )
         )
     return sessions
+
+
+def _start_of_record(
+    time: np.ndarray, resolution: float, recording: Recording, layout: Layout, notes: Notes
+) -> float:
+    """Return where a table's session begins, if its clock was running long before."""
+    if layout.format != "table" or layout.duration is not None or time.size < _EVENTS_TO_JUDGE:
+        return 0.0
+    if time[0] <= max(10 * np.diff(time).max(), time[-1] / 4):
+        return 0.0
+    notes.add(
+        "Times that seem to count from before the session are analysed from the first event, so "
+        "that rates are not diluted: {}. If 0 is the start, add 'duration: last_event'.",
+        f"{recording.header} from {time[0]:,.1f} s",
+    )
+    return float(time[0] - (resolution or 1e-6))
 
 
 def _name_shared_ticks(recording: Recording, layout: Layout, notes: Notes) -> np.ndarray:

@@ -1,10 +1,13 @@
 """The counts to look at after an import, in which a wrong layout shows at once."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from simbouts import dataset
+from simbouts.recordings.record import listing
 
 _MOST_SESSIONS_LISTED = 40
 
@@ -40,6 +43,9 @@ def overview(ds: xr.Dataset) -> str:
     counts = list(table.columns[table.columns.get_loc("resolution_s") + 1 :])
     total = ", ".join(f"{table[name].sum()} {name}" for name in counts)
     title = f"{ds.sizes['animal']} animal(s), {len(table)} session(s): {total}"
+    if unnamed := json.loads(ds.attrs.get("unnamed_codes", "{}")):
+        codes = listing((f"{code} ({count})" for code, count in unnamed.items()), 30)
+        title += f"\nNot in the layout, so not imported: {codes}"
     if len(table) > _MOST_SESSIONS_LISTED:
         grouped = table.groupby(["animal", "group", "phase"], sort=False)
         table = grouped.agg(

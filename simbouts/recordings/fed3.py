@@ -118,7 +118,7 @@ def _with_sides(table: Table, rise: np.ndarray, notes: Notes) -> np.ndarray:
     events = table.labels("event")
     for row in np.flatnonzero(is_missing(events))[:1]:
         raise table.fault("event", row, "is not an event. The row is damaged.")
-    poke = np.array([name.lower() == "poke" for name in events])
+    poke = np.array([name_key(name) == "poke" for name in events])
     left, right = rise[:, 0] > 0, rise[:, 1] > 0
     events[poke & left & ~right] = "Left"
     events[poke & right & ~left] = "Right"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -80,7 +81,7 @@ class Layout:
 
 def code_key(code: object) -> str:
     """Return the form in which codes are compared: 1, "01" and 1.0 are one, as are A and a."""
-    text = " ".join(str(code).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", str(code)).split()).casefold().rstrip(".")
     whole = re.fullmatch(r"(\d+)(?:[.,]0*)?", text)
     return str(int(whole[1])) if whole else text
 

@@ -17,7 +17,7 @@ from simbouts.recordings.record import Header, Notes, Stream, broken
 _COLUMNS = ("time", "type", "subtype", "content")
 _TYPES = ("info", "state", "event", "print", "variable", "warning", "error")
 _OLD_NAMES = re.compile(r"^[SE] +\{", re.MULTILINE)
-_SECONDS = re.compile(r"\d+(\.\d*)?")
+_SECONDS = re.compile(r"\d+(\.\d*)?([eE][+-]?\d\d?)?")
 
 
 @dataclass

@@ -76,7 +76,7 @@ def read(
     for recording in recordings:
         notes.extend(recording.notes)
     arranging.settle_groups(recordings)
-    arranging.check_codes(recordings, checked, notes)
+    unnamed = arranging.check_codes(recordings, checked, notes)
     arranging.check_names(recordings, notes)
     clock.check_coverage(recordings, checked, notes)
     sessions = clock.to_sessions(recordings, checked, notes)
@@ -86,6 +86,7 @@ def read(
     attrs = {
         "layout": json.dumps(given, default=_plain, ensure_ascii=False),
         "notes": json.dumps(notes.sentences(), ensure_ascii=False),
+        "unnamed_codes": json.dumps(unnamed, ensure_ascii=False),
     }
     ds = from_sessions(sessions, attrs)
     return ds.isel(phase=ds.get_index("phase").get_indexer(arranging.phase_order(sessions)))

@@ -15,7 +15,8 @@ from simbouts.recordings.layout import ROLES, Layout, code_key
 from simbouts.recordings.record import Header, Notes, Stream, listing
 from simbouts.recordings.spelling import dates, is_missing, looks_like_date, numbers
 
-_NUMBER = re.compile(r"[+-]?[\d.,]*\d[\d., ]*([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d+([., ]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
 _PADDING_ZEROS = 3
 
 
@@ -24,6 +25,8 @@ def read(
 ) -> Iterator[tuple[Header, Stream]]:
     """Yield a session for each combination of animal, group, phase, date and session."""
     table = _find(source, layout)
+    if isinstance(source, Path) and all(name.isdecimal() for name in table.names.values()):
+        _check_headless(table, layout, notes)
     role = "irt" if "irt" in table.columns else "time"
     if "event" not in table.columns and layout.events:
         raise InputError("The layout has 'events', so its 'columns' must name an 'event' column.")
@@ -38,6 +41,11 @@ def read(
         (keys["date"],) = dates(table, ["date"], layout.date_order)
     groups = list(pd.DataFrame(keys).groupby(list(keys), sort=False, dropna=False).indices.values())
     groups.sort(key=lambda rows: rows[0])
+    if len(groups) > max(20, 0.8 * table.lines.size):
+        raise InputError(
+            f"{table.source}: nearly every row would be a session of its own. The columns for "
+            "animal, date and session must be the same in all rows of a session. Check 'columns'."
+        )
     if role == "irt":
         firsts = [rows[0] for rows in groups if not table.columns[role][rows[0]]]
         table.columns[role][firsts] = "0"
@@ -114,8 +122,27 @@ def _find(source: Path | pd.DataFrame, layout: Layout) -> Table:
         return find(is_bare, wanted, has_header=False)
 
 
+def _check_headless(table: Table, layout: Layout, notes: Notes) -> None:
+    if table.above:
+        notes.add(
+            "Text above the first number was taken for a title: {}.",
+            f"'{table.above[:60]}' in {table.source}",
+        )
+    role, cells = next(iter(table.columns.items()))
+    one_name = table.above and "," not in table.above
+    if not (table.delimiter or one_name or layout.decimal) and all("," in cell for cell in cells):
+        raise table.fault(
+            role,
+            0,
+            "may be one number or two. Add 'decimal: \",\"' to the layout, or name or number both "
+            "columns under 'columns'.",
+        )
+
+
 def _filled(table: Table, role: str) -> np.ndarray:
     labels = table.labels(role)
+    if code_key(labels[-1]) in _SUMMARY_ROWS and np.count_nonzero(labels == labels[-1]) == 1:
+        raise table.fault(role, -1, "marks a summary, which is no event. Remove the row.")
     empty = labels == ""
     if role in table.columns and empty.any() and not (empty.all() and role in ("group", "phase")):
         raise table.fault(role, int(np.argmax(empty)), "needs a value, as in every row.")
