@@ -1,6 +1,7 @@
 """How simbouts uses numba: one decorator for helpers and one for entry points."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,20 @@ def source_hash(*sources: Path) -> str:
         for file in sorted(source.rglob("*.py")) if source.is_dir() else [source]:
             digest.update(file.read_bytes())
     return digest.hexdigest()[:12]
+
+
+def imported_by(module: str) -> list[Path]:
+    """Return the files of the package that a module imports from, at any remove."""
+    package = Path(__file__).parent
+    found, waiting = set(), [module]
+    while waiting:
+        file = package.parent.joinpath(*waiting.pop().split(".")).with_suffix(".py")
+        if file not in found and file.is_file():
+            found.add(file)
+            text = file.read_text(encoding="utf-8")
+            for source, names in re.findall(r"^from (simbouts\S*) import (.*)", text, re.MULTILINE):
+                waiting += [source, *(f"{source}.{name}" for name in re.findall(r"\w+", names))]
+    return sorted(found)
 
 
 def with_cache(compile_function: Callable[[bool], Any]) -> Any:

@@ -1,0 +1,183 @@
+"""Draw when the next act or Markov transition comes, without stepping through the wait.
+
+A constant probability gives a geometric wait. A changing one is thinned: candidates come at a
+ceiling that holds for a window of time, and each is kept with the probability's share of that
+ceiling. Both are exact, and memoryless, so a pending draw can be discarded at any step.
+"""
+
+import math
+
+from simbouts.behaviour import curves
+from simbouts.behaviour.curves import CONSTANT, END, SCALE, START, curve_at, curve_ceiling
+from simbouts.behaviour.learning import P_STAY
+from simbouts.behaviour.state import ACT, ACT_WAIT, EXIT_WAIT, VISIT_WAIT, Mind
+from simbouts.behaviour.tables import DRIFT_TIME, LEARNER
+from simbouts.compiling import inlined
+from simbouts.draws import NEVER, NONE, Record, geometric, geometric_scale, normal, uniform
+
+# Shorter windows would cost more in ceilings than they save in candidates.
+_SHORTEST_WINDOW = 16
+
+
+@inlined
+def wait_scale(mind: Mind, row: int, purpose: int, probability: float) -> float:
+    wait = mind.waits[row, purpose]
+    if wait.probability != probability:
+        wait.probability, wait.scale = probability, geometric_scale(probability)
+    return wait.scale
+
+
+@inlined
+def visit_scale(mind: Mind, row: int) -> float:
+    """Prepare for a visit to a settled leaf, which ends with the first act that leaves."""
+    animal, leaf = mind.animal, mind.nodes[row]
+    p_stay = mind.learnt[animal.context_at + leaf.values_at + P_STAY]
+    animal.visit_p_act = mind.numbers[leaf.act_at]
+    animal.visit_p_end = animal.visit_p_act * (1 - p_stay)
+    return wait_scale(mind, row, VISIT_WAIT, animal.visit_p_end)
+
+
+@inlined
+def _variable(animal: Record, move: Record, clock: Record, step: int) -> float:
+    variable = move.variable
+    if variable == curves.SINCE_REINFORCER:
+        return (step - animal.last_reinforcer) * animal.time_step
+    if variable == curves.SINCE_RESPONSE:
+        return (step - animal.last_response) * animal.time_step
+    if variable == curves.IN_SESSION:
+        return step * animal.time_step
+    if variable == curves.IN_PHASE:
+        return (step + animal.phase_elapsed) * animal.time_step
+    if variable == curves.BOUT_RESPONSES:
+        return animal.responses - clock.responses_before
+    if variable == curves.SESSION_REINFORCERS:
+        return animal.session_reinforcers
+    if variable == curves.PHASE_REINFORCERS:
+        return animal.phase_reinforcers
+    if variable == curves.STIMULUS:
+        return (animal.stimuli >> move.stimulus) & 1
+    return animal.drift
+
+
+@inlined
+def _advance_drift(mind: Mind, step: int) -> None:
+    """The drift is an Ornstein-Uhlenbeck process, which can be sampled at any later time."""
+    animal = mind.animal
+    if step > animal.drift_at:
+        kept = math.exp((animal.drift_at - step) * animal.time_step / mind.numbers[DRIFT_TIME])
+        animal.drift = kept * animal.drift + math.sqrt(1 - kept * kept) * normal(animal)
+        animal.drift_at = step
+
+
+@inlined
+def _open_window(mind: Mind, clock: Record, first: int, count: int) -> None:
+    """Find a ceiling on the sum of these moves for the steps after `clock.at`."""
+    animal = mind.animal
+    length = float(NEVER)
+    for move in mind.moves[first : first + count]:
+        if move.curve != CONSTANT and move.variable <= curves.IN_PHASE:
+            length = min(length, mind.numbers[move.at + SCALE] / animal.time_step)
+    clock.window_ends = clock.at + max(int(length), _SHORTEST_WINDOW)
+    clock.ceiling = 0.0
+    for move in mind.moves[first : first + count]:
+        numbers = mind.numbers[move.at :]
+        if move.curve == CONSTANT:
+            clock.ceiling += numbers[START]
+        elif move.variable == curves.DRIFT:
+            clock.ceiling += max(numbers[START], numbers[END])
+        else:
+            low = _variable(animal, move, clock, clock.at + 1)
+            high = _variable(animal, move, clock, clock.window_ends)
+            clock.ceiling += curve_ceiling(move.curve, numbers, low, high)
+
+
+@inlined
+def _draw_moves(mind: Mind, level: int, row: int, first: int, count: int) -> None:
+    clock = mind.clocks[level]
+    if clock.at >= clock.window_ends:
+        _open_window(mind, clock, first, count)
+    scale = wait_scale(mind, row, ACT_WAIT if level == ACT else EXIT_WAIT, clock.ceiling)
+    step = clock.at + geometric(mind.animal, scale)
+    clock.candidate = step <= clock.window_ends
+    clock.at, clock.drawn = min(step, clock.window_ends), True
+
+
+@inlined
+def resolve(mind: Mind, level: int, first: int, count: int) -> int:
+    """Return the target of the move that this clock's event makes, or NONE if it makes none."""
+    animal, clock = mind.animal, mind.clocks[level]
+    clock.drawn, animal.undrawn = False, True
+    if not clock.candidate:
+        return NONE
+    if count == 1 and mind.moves[first].curve == CONSTANT:
+        return mind.moves[first].target
+    left = uniform(animal) * clock.ceiling
+    for move in mind.moves[first : first + count]:
+        if move.curve == CONSTANT:
+            left -= mind.numbers[move.at]
+        else:
+            if move.variable == curves.DRIFT:
+                _advance_drift(mind, clock.at)
+            x = _variable(animal, move, clock, clock.at)
+            left -= curve_at(move.curve, mind.numbers[move.at :], x)
+        if left < 0:
+            return move.target
+    return NONE
+
+
+@inlined
+def discard(mind: Mind, level: int, step: int) -> None:
+    """Have this clock drawn afresh for the steps after `step`."""
+    clock = mind.clocks[level]
+    clock.at, clock.drawn, clock.window_ends = step, False, NONE
+    mind.animal.undrawn = True
+
+
+@inlined
+def discard_varying_exits(mind: Mind, step: int) -> None:
+    node = mind.nodes[mind.animal.node]
+    for level in range(node.depth):
+        if mind.nodes[node.lineage[level]].exits_vary:
+            discard(mind, level, step)
+
+
+@inlined
+def draw_steady_act(mind: Mind, step: int) -> None:
+    """Draw the next act of a leaf whose probability is constant, or the end of its visit."""
+    animal, clock = mind.animal, mind.clocks[ACT]
+    leaf = mind.nodes[animal.node]
+    if animal.settled & leaf.settled_bit:
+        scale = visit_scale(mind, animal.node)
+        animal.visiting, animal.visit_began = True, step
+    else:
+        scale = wait_scale(mind, animal.node, ACT_WAIT, mind.numbers[leaf.act_at])
+    if animal.visit_ends == NONE:
+        clock.at = step + geometric(animal, scale)
+    else:
+        clock.at, animal.visit_ends = animal.visit_ends, NONE
+    clock.drawn = True
+
+
+@inlined
+def draw_pending(mind: Mind) -> None:
+    """Draw every clock that is waiting to be drawn, from the top down."""
+    animal, act = mind.animal, mind.clocks[ACT]
+    node = mind.nodes[animal.node]
+    animal.undrawn, animal.next_exit = False, NEVER
+    if node.depth > node.learners or node.act_varies:
+        for depth in range(node.depth + node.act_varies):
+            if depth < node.depth:
+                level, row = depth, node.lineage[depth]
+                first, count = mind.nodes[row].first_exit, mind.nodes[row].exits
+            else:
+                level, row, first, count = ACT, animal.node, node.act, 1
+            if count and not mind.clocks[level].drawn:
+                _draw_moves(mind, level, row, first, count)
+            if count and level != ACT:
+                animal.next_exit = min(animal.next_exit, mind.clocks[level].at)
+    if act.drawn:
+        return
+    if node.kind == LEARNER:
+        act.at, act.drawn = act.at + node.choice_takes_step, True
+    else:
+        draw_steady_act(mind, act.at)

@@ -1,0 +1,108 @@
+"""A model as a layered graph of nodes. `parsing` makes one from YAML."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simbouts.behaviour.curves import Probability
+from simbouts.behaviour.learning import Rule
+from simbouts.behaviour.parameters import Parameter, Source
+
+LEVELS = ("subsystem", "mode", "module", "action")
+ROOT = "system"
+CHOICE = "choice"
+FOOD = "reinforcer"
+
+Values = Mapping[str, np.ndarray] | Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How a parent uses its learning rule."""
+
+    rule: Rule
+    parameters: dict[str, Source]
+    choice_takes_step: bool
+    leave_to_sibling: bool
+    choose_after_reinforcer: bool
+    recount_on_choice: bool
+
+
+@dataclass(frozen=True)
+class Node:
+    """A parent picks among its `children`; a leaf acts with its `probability` in each step.
+
+    A parent without `learning` is a Markov parent. `when` maps a cue (`reinforcer`, `tone_on`,
+    `tone_off`) to the child that it forces.
+    """
+
+    name: str
+    level: str
+    children: tuple[str, ...] = ()
+    start: dict[str, float] = field(default_factory=dict)
+    transitions: dict[str, dict[str, Probability]] = field(default_factory=dict)
+    when: dict[str, str] = field(default_factory=dict)
+    learning: Learning | None = None
+    probability: Probability = field(default_factory=lambda: Probability(0.0, 0.0))
+    records: str = ""
+    reward: Source | None = None
+
+    @property
+    def branches(self) -> bool:
+        return len(self.children) > 1 or self.learning is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    time_step: float
+    nodes: dict[str, Node]
+    parameters: dict[str, Parameter]
+    levers: tuple[str, ...]
+    reinforcer_value: Source
+    drift_time: Source
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {name: parameter.value for name, parameter in self.parameters.items()}
+
+    def probabilities(self) -> Iterator[Probability]:
+        for node in self.nodes.values():
+            yield node.probability
+            for exits in node.transitions.values():
+                yield from exits.values()
+
+    @property
+    def stimuli(self) -> set[str]:
+        """The stimuli that the model reacts to."""
+        cues = {cue for node in self.nodes.values() for cue in node.when} - {FOOD}
+        shifting = {p.stimulus for p in self.probabilities()} - {""}
+        return shifting | {cue.rpartition("_")[0] for cue in cues}
+
+    def overfull_states(self, values: Values) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each state whose exits can sum to more than 1, and for which of the values."""
+
+        def value(source: Source) -> np.ndarray | float:
+            return values[source] if isinstance(source, str) else source
+
+        for node in self.nodes.values():
+            for state, exits in node.transitions.items():
+                total = sum(np.maximum(value(p.start), value(p.end)) for p in exits.values())
+                overfull = np.asarray(total > 1 + 1e-12)
+                if overfull.any():
+                    yield state, overfull
+
+    @property
+    def own_rewards(self) -> dict[str, str]:
+        """Map each name that a schedule can use for a self-rewarding leaf to that leaf.
+
+        It is the leaf's name, or that of a parent with nothing else under it.
+        """
+        found = {}
+        for name, node in self.nodes.items():
+            while len(node.children) == 1:
+                node = self.nodes[node.children[0]]
+            if node.reward is not None and not node.records:
+                found[name] = node.name
+        return found

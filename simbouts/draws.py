@@ -1,0 +1,110 @@
+"""Random draws for compiled code. Each animal and each chamber carries its own stream."""
+
+import hashlib
+import math
+from typing import Any
+
+import numpy as np
+
+from simbouts.compiling import inlined
+
+# A numpy structured record. Compiled code reads its fields as attributes.
+Record = Any
+
+NEVER = 2**60
+NONE = -1
+STREAM_FIELDS = [(f"rng_{word}", np.uint64) for word in ("a", "b", "c", "counter")]
+_UNIT = 2.0**-53
+
+
+def generator(seed: int, *purpose: str | int) -> np.random.Generator:
+    """Return the generator that this seed gives to one purpose, independent of all others."""
+    key = int.from_bytes(hashlib.sha256(repr(purpose).encode()).digest()[:16])
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(key,))))
+
+
+def seed_streams(records: np.ndarray, rows: np.ndarray, source: np.random.Generator) -> None:
+    """Start the streams of these rows. The i-th row's does not depend on how many follow."""
+    words = source.bit_generator.random_raw((rows.size, 3))
+    for column, word in enumerate("abc"):
+        records[f"rng_{word}"][rows] = words[:, column]
+    records["rng_counter"][rows] = 1
+
+
+@inlined
+def next_bits(stream: Record) -> np.uint64:
+    """SFC64, word for word as numpy's."""
+    a, b, c = stream.rng_a, stream.rng_b, stream.rng_c
+    result = a + b + stream.rng_counter
+    stream.rng_counter += np.uint64(1)
+    stream.rng_a = b ^ (b >> np.uint64(11))
+    stream.rng_b = c + (c << np.uint64(3))
+    stream.rng_c = ((c << np.uint64(24)) | (c >> np.uint64(40))) + result
+    return result
+
+
+@inlined
+def uniform(stream: Record) -> float:
+    return np.int64(next_bits(stream) >> np.uint64(11)) * _UNIT  # type: ignore[return-value]
+
+
+@inlined
+def normal(stream: Record) -> float:
+    return math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
+
+
+def _ziggurat_edges() -> np.ndarray:
+    """Return the widths of 256 layers of equal area that cover exp(-x) (Marsaglia and Tsang)."""
+    tail = 7.69711747013104972
+    area = (tail + 1) * math.exp(-tail)
+    edges = [tail + 1, tail]
+    while len(edges) < 256:
+        edges.append(-math.log(math.exp(-edges[-1]) + area / edges[-1]))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _ziggurat_edges()
+_WIDTHS = _EDGES * _UNIT
+_HEIGHTS = np.exp(-_EDGES)
+
+
+@inlined
+def exponential(stream: Record) -> float:
+    """An exact unit exponential, nearly always without a logarithm."""
+    skipped = 0.0
+    while True:
+        bits = next_bits(stream)
+        layer = np.uint8(bits & np.uint64(255))
+        x = np.int64(bits >> np.uint64(11)) * _WIDTHS[layer]
+        if x < _EDGES[layer + 1]:
+            return skipped + x
+        if layer == 0:
+            # The tail of an exponential is the same exponential, moved along.
+            skipped += _EDGES[1]
+            continue
+        low, high = _HEIGHTS[layer], _HEIGHTS[layer + 1]
+        if low + uniform(stream) * (high - low) < math.exp(-x):
+            return skipped + x
+
+
+@inlined
+def geometric_scale(probability: float) -> float:
+    """Return what `geometric` needs to know of a probability per step."""
+    if probability >= 1:
+        return 0.0
+    return -1 / math.log1p(-probability) if probability > 1e-290 else 1e290
+
+
+@inlined
+def geometric(stream: Record, scale: float) -> int:
+    """Return the steps until the first success, from 1."""
+    return int(min(exponential(stream) * scale, float(NEVER))) + 1
+
+
+@inlined
+def shuffled_rank(key: np.uint64, step: int) -> np.uint64:
+    """Return a random rank fixed by the key and the step (SplitMix64). It uses up no draws."""
+    z = key + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
