@@ -48,7 +48,7 @@ class StreamWriter:
             self._time.setncatts(TIME_ATTRS | ({"scale_factor": tick} if tick else {}))
             self._event.setncatts(EVENT_ATTRS)
             self._file.set_auto_maskandscale(False)
-        self._size = 0
+        self.events = 0
 
     def __enter__(self) -> "StreamWriter":
         return self
@@ -62,12 +62,12 @@ class StreamWriter:
     def append(self, block: xr.Dataset) -> None:
         """Add the events of the next animals."""
         time = block["time"].values
-        span = slice(self._size, self._size + time.size)
+        span = slice(self.events, self.events + time.size)
         if time.size:
             with _hdf_errors_as_full_disk():
                 self._time[span] = _as_ticks(time, self._tick) if self._tick else time
                 self._event[span] = block["event"].values
-        self._size = span.stop
+        self.events = span.stop
 
     def finish(self, tables: xr.Dataset) -> None:
         """Write every variable of `tables` but the events, and close the file."""

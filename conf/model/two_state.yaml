@@ -1,0 +1,31 @@
+name: two_state
+description: Choice and cost without a Choice state (Yamada and Kanemura 2020, Fig. 7).
+as_printed: false
+time_step: 0.1
+
+alpha_rft: 0.01
+alpha_ext: 0.01
+w_pref: 4.0
+w_cost: 3.5
+p_response: 0.3333333333333333
+reward_operant: 1.0
+reward_others: 0.5
+
+reinforcer_value: reward_operant
+subsystems:
+  predatory:
+    children: [operant, others]
+    rule: two_state
+    start: operant
+    leave_to_sibling: true
+    choose_after_reinforcer: false
+    as_printed: { rule: two_state_as_printed }
+modes:
+  operant: { children: [work] }
+  others: { children: [leisure] }
+modules:
+  work: { children: [press] }
+  leisure: { children: [groom] }
+actions:
+  press: { probability: p_response, records: lever }
+  groom: { probability: p_response, reward: reward_others }

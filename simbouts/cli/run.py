@@ -1,0 +1,57 @@
+"""`simbouts run`: simulate and analyse what Hydra's overrides describe."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from simbouts.defaults import CONF
+
+_KEYS = """\
+common overrides (docs/experiments.md lists them all):
+  model=dual  cohort=20  schedule=VI120  reinforcers=1000  duration=36000  seed=1
+  variation=0.1  workers=2  model.beta=10  experiment=NAME  analysis=paper
+  out=DIR  overwrite=true  report=false  preview=true
+"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    shipped = "".join(
+        f"\n{group}s: {', '.join(sorted(file.stem for file in (CONF / group).glob('*.yaml')))}\n"
+        for group in ("model", "experiment")
+    )
+    parser = argparse.ArgumentParser(
+        prog="simbouts run",
+        description="Simulate a cohort, analyse its bouts and write a report.",
+        epilog=_KEYS + shipped,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument(
+        "-m", "--multirun", action="store_true", help="sweep over values, as in schedule=VI30,VI120"
+    )
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    if options.multirun:
+        from simbouts.cli import sweep
+
+        return sweep.main(options.overrides)
+
+    from simbouts.report import terminal_table
+    from simbouts.simulation.configuration import compose
+    from simbouts.simulation.description import describe, estimate_size
+    from simbouts.studies.running import checked_design, new_folder_name, run_to_folder
+
+    design = checked_design(compose(options.overrides))
+    config = design.config
+    print(describe(design))
+    if config["preview"]:
+        print(estimate_size(design))
+        return 0
+    print(f"seed={design.seed}", flush=True)
+    folder = Path(str(config["out"])).expanduser() if config["out"] else new_folder_name()
+    measures = run_to_folder(config, folder, progress=True)
+    print(f"\n{terminal_table(measures)}\n\nResults are in {folder}")
+    return 0

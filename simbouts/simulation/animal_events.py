@@ -1,0 +1,196 @@
+"""Run one animal's events, in compiled code, for as long as nothing else can intervene."""
+
+import numpy as np
+
+from simbouts.apparatus.chamber import Box, respond
+from simbouts.apparatus.links import DELIVERY, PRIVATE_REWARD
+from simbouts.behaviour import movement
+from simbouts.behaviour.clocks import (
+    discard,
+    discard_varying_exits,
+    draw_pending,
+    draw_steady_act,
+    resolve,
+)
+from simbouts.behaviour.state import ACT, Mind
+from simbouts.behaviour.tables import LEARNER, REINFORCER_VALUE
+from simbouts.compiling import inlined
+from simbouts.draws import NEVER, NONE, Record
+from simbouts.simulation.world import HEADER, TAPE_MARGIN, World, header, packed
+
+_FOOD_CUE = 0
+
+
+@inlined
+def _write(tape: np.ndarray, cursor: int, step: int, code: int) -> int:
+    tape[np.uint64(cursor)] = packed(step, code)
+    return cursor + 1
+
+
+@inlined
+def _note_reinforcer(animal: Record, step: int) -> None:
+    animal.last_reinforcer = step
+    animal.reinforcers += 1
+    animal.session_reinforcers += 1
+    animal.phase_reinforcers += 1
+
+
+@inlined
+def _consequence(box: Box, mind: Mind, seat: int, step: int) -> tuple[int, float, int]:
+    """Return what an act brings: its kind, its value, and its event code if it is a reinforcer."""
+    animal = mind.animal
+    leaf = mind.nodes[animal.node]
+    if leaf.reward_at != NONE and (
+        leaf.lever == NONE or not box.chamber.scheduled_levers >> leaf.lever & 1
+    ):
+        return movement.OWN_REWARD, mind.numbers[leaf.reward_at], NONE
+    if leaf.lever == NONE or animal.yoked:
+        return movement.NOTHING, 0.0, NONE
+    if leaf.lever != animal.last_lever:
+        animal.changed_over_at = -NEVER if animal.last_lever == NONE else step
+        animal.last_lever = leaf.lever
+    finished = respond(box, leaf.lever, step, seat, animal.changed_over_at)
+    if finished != NONE:
+        link = box.links[finished]
+        if link.outcome == DELIVERY:
+            return movement.REINFORCER, mind.numbers[REINFORCER_VALUE] * link.size, link.code
+        if link.outcome == PRIVATE_REWARD:
+            return movement.SCHEDULED_REWARD, mind.numbers[leaf.reward_at] * link.size, NONE
+    return movement.NOTHING, 0.0, NONE
+
+
+@inlined
+def _act(
+    box: Box, mind: Mind, seat: int, step: int, tape: np.ndarray, cursor: int
+) -> tuple[int, int]:
+    """Act, and take the consequences. Return the row to enter and the cursor."""
+    animal = mind.animal
+    leaf = mind.nodes[animal.node]
+    if leaf.code != NONE:
+        cursor = _write(tape, cursor, step, leaf.code)
+    if leaf.is_response:
+        animal.last_response = step
+        animal.responses += 1
+        if leaf.depth > leaf.learners:
+            # This step's transitions are still to come, and now have other probabilities.
+            discard_varying_exits(mind, step - 1)
+    outcome, reward, code = _consequence(box, mind, seat, step)
+    target = movement.after_act(mind, outcome, reward)
+    if outcome == movement.REINFORCER:
+        cursor = _write(tape, cursor, step, code)
+        _note_reinforcer(animal, step)
+        target = movement.cued(mind, _FOOD_CUE, target)
+    if target == NONE:
+        if leaf.act_varies:
+            discard(mind, ACT, step)
+        else:
+            draw_steady_act(mind, step)
+    return target, cursor
+
+
+@inlined
+def _notice(
+    world: World, chamber: Record, mind: Mind, tape: np.ndarray, cursor: int
+) -> tuple[int, int]:
+    """Take in one thing that has reached the animal. Return the row to enter and the cursor."""
+    animal, step = mind.animal, mind.animal.alerted_at
+    if animal.starting:
+        return 0, cursor
+    context_at = chamber.context * world.context_width
+    differing = animal.stimuli ^ chamber.stimuli
+    if not (animal.changed or animal.food_size or differing or context_at != animal.context_at):
+        animal.alerted = False
+        return NONE, cursor
+    movement.interrupt_visit(animal, step)
+    discard(mind, ACT, step)
+    discard_varying_exits(mind, step)
+    if animal.changed:
+        animal.changed = False
+        movement.refresh_probabilities(mind)
+        return NONE, cursor
+    if animal.food_size:
+        reward, animal.food_size = mind.numbers[REINFORCER_VALUE] * animal.food_size, 0.0
+        _note_reinforcer(animal, step)
+        target = movement.cued(mind, _FOOD_CUE, movement.credit_free_reinforcer(mind, reward))
+        return target, _write(tape, cursor, step, animal.food_code)
+    if not differing:
+        animal.context_at, animal.changed = context_at, True
+        return NONE, cursor
+    # Offsets come before onsets.
+    going_off = differing & animal.stimuli != 0
+    stimulus = 0
+    while not (differing & animal.stimuli if going_off else differing) >> stimulus & 1:
+        stimulus += 1
+    animal.stimuli ^= 1 << stimulus
+    cue = 1 + 2 * stimulus + going_off
+    return movement.cued(mind, cue, NONE), _write(tape, cursor, step, world.cue_codes[cue])
+
+
+@inlined
+def advance_animal(
+    world: World,
+    box: Box,
+    mind: Mind,
+    seat: int,
+    stage: Record,
+    horizon: int,
+    tape: np.ndarray,
+    cursor: int,
+) -> int:
+    """Run events through step `horizon`, or until one changes the apparatus. Return the cursor."""
+    animal, chamber = mind.animal, box.chamber
+    opened, cursor = cursor, cursor + HEADER
+    last_place = len(tape) - TAPE_MARGIN // 2
+    while cursor < last_place and animal.failed_parent == NONE:
+        if animal.alerted:
+            step = animal.alerted_at
+            target, cursor = _notice(world, chamber, mind, tape, cursor)
+        else:
+            if animal.undrawn:
+                draw_pending(mind)
+            step = min(mind.clocks[ACT].at, animal.next_exit)
+            if step > horizon or chamber.unarmed:
+                break
+            node = mind.nodes[animal.node]
+            exiting = step < mind.clocks[ACT].at
+            target, acts = NONE, False
+            if exiting or node.act_varies:
+                level, first, count = _due_clock(mind, step, exiting)
+                moved_to = resolve(mind, level, first, count)
+                if exiting:
+                    target = moved_to
+                else:
+                    acts = moved_to != NONE
+            elif node.kind == LEARNER:
+                skip_until = NONE if world.record_path else min(horizon, animal.next_exit)
+                target, step = movement.choose(mind, step, skip_until)
+            elif animal.visiting:
+                target = movement.end_visit(mind)
+            else:
+                acts = True
+            if acts:
+                target, cursor = _act(box, mind, seat, step, tape, cursor)
+        if target != NONE:
+            movement.enter(mind, target, step)
+            if world.record_path:
+                cursor = _write(tape, cursor, step, mind.nodes[animal.node].state_code)
+
+    written = cursor - opened - HEADER
+    if not (written and stage.recorded):
+        return opened
+    session = world.sessions[seat, chamber.session]
+    header(tape, opened, seat * world.sessions.shape[1] + chamber.session, session.events, written)
+    session.events += written
+    return cursor
+
+
+@inlined
+def _due_clock(mind: Mind, step: int, exiting: bool) -> tuple[int, int, int]:
+    """Return the level of the clock that is due, and the first and the number of its moves."""
+    node = mind.nodes[mind.animal.node]
+    if exiting:
+        for level in range(node.depth):
+            owner = mind.nodes[node.lineage[level]]
+            if owner.exits and mind.clocks[level].at == step:
+                return level, np.int64(owner.first_exit), np.int64(owner.exits)
+    return ACT, np.int64(node.act), 1

@@ -1,0 +1,154 @@
+"""Compose a run's configuration with Hydra, from overrides or from Python's keywords."""
+
+import copy
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import hydra
+import numpy as np
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, OverrideParseException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from simbouts import checks
+from simbouts.defaults import CONF
+from simbouts.errors import InputError
+from simbouts.simulation import config_files
+from simbouts.simulation.config_files import GROUPS, hydra_name
+
+Config = dict[str, Any]
+
+
+def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
+    """Return the full configuration. Overrides and keywords win over an experiment's file."""
+    settings = plain({key: value for key, value in settings.items() if value is not None})
+    rest, given = [], set(settings)
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        key = key.lstrip("+")
+        if not equals:
+            raise InputError(f"Cannot read '{override}'. Write KEY=VALUE, as in cohort=20.")
+        given.add(key)
+        if key in (*GROUPS, "out"):
+            # Kept from Hydra's grammar, which has no room for every path.
+            settings[key] = value.strip("'\"")
+        else:
+            # Unknown keys are refused below, with a better message than Hydra's.
+            rest.append(f"++{key}={value}")
+    chosen = {group: settings.pop(group) for group in GROUPS if group in settings}
+    config = _merged(copy.deepcopy(_composed((*_selections(chosen), *rest))), settings)
+    checks.mapping(config, "the configuration", _composed(()))
+    _let_the_caller_win(config, given)
+    for group in checks.mapping(config["groups"], "groups").values():
+        if isinstance(group, dict) and "model" in group:
+            group["model"] = model_config(group["model"])
+    return config
+
+
+def model_config(model: Any, folder: Path = Path()) -> Config:
+    """Return the content of a model's file, with those that it builds on."""
+    return copy.deepcopy(_composed((f"model={hydra_name('model', model, folder)}",))["model"])
+
+
+def plain(value: Any) -> Any:
+    """Return numpy values, tuples and paths as what JSON and YAML can hold."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _selections(chosen: dict[str, Any]) -> list[str]:
+    """Return Hydra's overrides for the chosen model, analysis and experiment."""
+    names = {
+        g: hydra_name(g, chosen[g]) for g in ("model", "analysis") if _is_whole(g, chosen.get(g))
+    }
+    experiment: Config = {}
+    folder = Path()
+    if chosen.get("experiment") not in (None, "null"):
+        experiment, folder = config_files.content_of("experiment", chosen["experiment"])
+        experiment = copy.deepcopy(experiment)
+    for group in ("model", "analysis"):
+        if _is_whole(group, experiment.get(group)):
+            own = experiment.pop(group)
+            names[group] = names.get(group) or hydra_name(group, own, folder)
+        if group in chosen and not _is_whole(group, chosen[group]):
+            experiment[group] = _merged(experiment.get(group, {}), chosen[group])
+    for spec in checks.mapping(experiment.get("groups"), "groups").values():
+        if isinstance(spec, dict) and "model" in spec:
+            spec["model"] = model_config(spec["model"], folder)
+    if isinstance(experiment.get("phases"), list):
+        experiment["phases"] = phases_by_name(experiment["phases"])
+    if experiment:
+        names["experiment"] = hydra_name("experiment", experiment, folder)
+    return [f"{group}={name}" for group, name in sorted(names.items())]
+
+
+def _is_whole(group: str, given: Any) -> bool:
+    """Tell a model or an analysis from a few changes to one."""
+    if isinstance(given, Mapping):
+        return bool(given.keys() & {"defaults", "subsystems"})
+    return given is not None
+
+
+def phases_by_name(phases: Any) -> dict[str, Any]:
+    """Accept phases as a mapping from their names, or as a list in which each has a `name`."""
+    if not isinstance(phases, list):
+        return checks.mapping(phases, "phases")
+    listed = [checks.mapping(phase, "each phase") for phase in phases]
+    if not all("name" in phase for phase in listed):
+        raise InputError("Each phase in a list needs a name.")
+    names = checks.names([phase.pop("name") for phase in listed], "phases")
+    return dict(zip(names, listed, strict=True))
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _let_the_caller_win(config: Config, given: set[str]) -> None:
+    for stop, other in (("reinforcers", "duration"), ("duration", "reinforcers")):
+        if stop in given and other not in given and config[stop] is not None:
+            config[other] = None
+    config["params"] = checks.mapping(config["params"], "params")
+    on_model = {key.split(".")[1] for key in given if key.startswith("model.")}
+    groups = checks.mapping(config["groups"], "groups").values()
+    own_models = [isinstance(group, dict) and "model" in group for group in groups]
+    if own_models and all(own_models) and (on_model or "model" in given):
+        raise InputError("Every group names its own model, so 'model' would change nothing.")
+    for name in sorted(on_model):
+        config["params"].pop(name, None)
+        if type(config["model"].get(name)) in (int, float) and not any(own_models):
+            # In `params` it is printed with the design, and checked against `vary`.
+            config["params"][name] = config["model"][name]
+
+
+@functools.lru_cache(maxsize=256)
+def _composed(overrides: tuple[str, ...]) -> Config:
+    # Hydra allows one instance at a time, and the caller may be a Hydra program.
+    shared = GlobalHydra.instance()
+    outer, shared.hydra = shared.hydra, None
+    try:
+        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            config = hydra.compose("config", list(overrides))
+        return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+    except OverrideParseException as error:
+        raise InputError(
+            f"Cannot read '{error.override.lstrip('+')}'. Write KEY=VALUE; a schedule has no "
+            "brackets, as in schedule=VT120+VR4."
+        ) from None
+    except (HydraException, OmegaConfBaseException) as error:
+        cause = str(error).splitlines()[0].replace("++", "")
+        hint = " For a sweep, add -m." if "Ambiguous value" in cause else ""
+        raise InputError(f"{cause.rstrip('.')}.{hint}") from None
+    finally:
+        GlobalHydra.instance().hydra = outer

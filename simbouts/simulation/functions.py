@@ -1,0 +1,87 @@
+"""The verbs: simulate a design, preview it, or run it again from its results."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import xarray as xr
+
+from simbouts import dataset
+from simbouts.behaviour import Model, parse_model
+from simbouts.errors import InputError
+from simbouts.simulation.cohort import Cohort
+from simbouts.simulation.configuration import compose, model_config, plain
+from simbouts.simulation.description import describe, estimate_size
+from simbouts.simulation.design import make_design, rule_sources
+from simbouts.simulation.parameter_layers import model_with
+
+
+def simulate(
+    model: Any = None,
+    *,
+    cohort: int | None = None,
+    schedule: str | None = None,
+    reinforcers: int | None = None,
+    duration: float | None = None,
+    seed: int | None = None,
+    variation: float | None = None,
+    params: Mapping[str, Any] | None = None,
+    workers: int = 1,
+    **settings: Any,
+) -> xr.Dataset:
+    """Simulate a cohort and return its events, parameters and learnt values, with no analysis.
+
+    `model` is a name, a YAML file or a mapping, and so is `experiment`. What is left out comes from
+    the experiment, the model or the defaults: 20 `dual` animals on VI 120 for 1,000 reinforcers.
+    Any other key of docs/experiments.md is a keyword too. A fresh seed is in `ds.attrs["seed"]`.
+    """
+    with Cohort(
+        model,
+        cohort=cohort,
+        schedule=schedule,
+        reinforcers=reinforcers,
+        duration=duration,
+        seed=seed,
+        variation=variation,
+        params=params,
+        workers=workers,
+        **settings,
+    ) as animals:
+        return animals.run().dataset()
+
+
+def preview(model: Any = None, **settings: Any) -> str:
+    """Return the design that `simulate` would run with these keywords, and its rough size."""
+    design = make_design(compose(model=model, **settings))
+    return f"{describe(design)}\n{estimate_size(design)}"
+
+
+def load_model(model: Any = None, params: Mapping[str, Any] | None = None) -> Model:
+    """Return a model's hierarchy and parameters, from its name, its YAML file or a mapping."""
+    spec, (left,) = model_with(model_config(plain(model or "dual")), plain(params))
+    for name in left.keys() - spec.keys():
+        spec[name] = left[name]
+    return parse_model(spec)
+
+
+def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> xr.Dataset:
+    """Simulate again from what a dataset or its file stores. The events are identical."""
+    if isinstance(source, xr.Dataset):
+        stored = source.attrs
+    else:
+        with dataset.load(os.fspath(source)) as opened:
+            stored = opened.attrs
+    if "config" not in stored:
+        raise InputError("This dataset was not simulated, so it cannot be run again.")
+    with Cohort(config=json.loads(stored["config"]) | {"workers": workers}) as animals:
+        # Stored code is never run: the user's own copy is, and it has to be the same.
+        if rule_sources(animals.design) != json.loads(stored.get("rules", "{}")):
+            raise InputError("A rule has been edited since. Its old text is in attrs['rules'].")
+        experiment = animals.started_experiment()
+        experiment.replay(json.loads(stored.get("changes", "[]")))
+        if "paused_at" not in stored:
+            return animals.run().dataset()
+        for chamber, step in enumerate(json.loads(stored["paused_at"])):
+            experiment.engine.advance(range(chamber, chamber + 1), step)
+        return animals.dataset()

@@ -1,0 +1,151 @@
+"""Seat a design's animals in chambers and allocate their state."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from simbouts import checks
+from simbouts.apparatus.chamber import CHAMBER, STRAND
+from simbouts.behaviour.state import ACT, ANIMAL, CLOCK, VISIT_WAIT, WAIT
+from simbouts.behaviour.tables import ModelTables
+from simbouts.draws import NEVER, NONE, generator, seed_streams
+from simbouts.simulation.design import Design
+from simbouts.simulation.layout import Layout
+from simbouts.simulation.limits import refuse_if_no_memory
+from simbouts.simulation.world import SESSION, World
+
+# A Mesa agent, the labels and the dataset's tables, roughly.
+_PYTHON_BYTES_PER_ANIMAL = 2500
+
+
+class Population:
+    """The animals of a chamber have neighbouring seats, and datasets list animals by seat.
+
+    `purpose` separates the random streams of pretraining from those of the experiment.
+    """
+
+    def __init__(self, design: Design, purpose: str) -> None:
+        self.design = design
+        groups = design.groups
+        self.layout = Layout([group.model for group in groups], design.samples, design.record_path)
+        stages = {
+            group.name: [
+                self.layout.add_stage(p, i, group.model) for i, p in enumerate(group.phases)
+            ]
+            for group in groups
+            if not group.yoked_to
+        }
+        self.world = self._allocate()
+        self.seats: dict[str, np.ndarray] = {}
+        first_chamber = first_seat = 0
+        for group in (group for group in groups if not group.yoked_to):
+            partners, size = design.yoked_to(group), group.chamber_size
+            count, places = group.animals // size, size + len(partners)
+            rows = np.arange(first_chamber, first_chamber + count)
+            seats = first_seat + np.arange(count * places).reshape(count, places)
+            self.seats[group.name] = seats[:, :size].ravel()
+            self.seats |= {partner.name: seats[:, size + i] for i, partner in enumerate(partners)}
+            chambers = self.world.chambers[first_chamber : first_chamber + count]
+            chambers["first_seat"], chambers["seats"], chambers["workers"] = (
+                seats[:, 0],
+                places,
+                size,
+            )
+            orders = np.array(stages[group.name])[design.orders]
+            self.world.plans[rows] = orders[np.arange(count) % len(orders)]
+            source = generator(design.seed, purpose, group.name, "chambers")
+            seed_streams(self.world.chambers, rows, source)
+            first_chamber, first_seat = first_chamber + count, first_seat + seats.size
+        self.chamber_of = np.repeat(np.arange(first_chamber), self.world.chambers["seats"])
+        self.initial = np.zeros((design.animals, self.layout.context_width))
+        self._start_animals(purpose)
+
+    def _allocate(self) -> World:
+        design, layout = self.design, self.layout
+        shared = layout.arrays()
+        animals, phases = design.animals, len(design.phase_names)
+        chambers = sum(g.animals // g.chamber_size for g in design.groups if not g.yoked_to)
+        rows, sampled = shared["nodes"].shape[1], shared["sampled"].shape[1]
+        shapes: dict[str, tuple[tuple[int, ...], Any]] = {
+            "chambers": ((chambers,), CHAMBER),
+            "plans": ((chambers, phases), np.uint32),
+            "strands": ((chambers, layout.strands), STRAND),
+            "decks": ((chambers, layout.cards), np.int64),
+            "animals": ((animals,), ANIMAL),
+            "clocks": ((animals, ACT + 1), CLOCK),
+            "waits": ((animals, rows, VISIT_WAIT + 1), WAIT),
+            "learnt": ((animals, layout.contexts * layout.context_width), float),
+            "sessions": ((animals, max(group.sessions for group in design.groups)), SESSION),
+            "numbers": ((animals, phases, max(len(t.sources) for t in layout.models)), float),
+            "state_time": ((animals, phases, rows), np.int64),
+            "transitions": ((animals, phases, rows, rows), np.int64),
+            "samples": ((animals, phases, design.samples, layout.contexts, sampled), float),
+            "sample_steps": ((animals, phases, design.samples), np.int64),
+        }
+        size = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in shapes.values())
+        # The tables are copied once into the dataset.
+        refuse_if_no_memory(2 * size + animals * _PYTHON_BYTES_PER_ANIMAL, f"{animals:,} animals")
+        own = {name: np.zeros(shape, kind) for name, (shape, kind) in shapes.items()}
+        own["waits"]["probability"] = NONE
+        own["sample_steps"][:] = NONE
+        own["samples"][:] = np.nan
+        own["chambers"]["stages"], own["chambers"]["starting"] = phases, True
+        own["chambers"]["news_at"] = NEVER
+        return World(record_path=design.record_path, **shared, **own)
+
+    def _start_animals(self, purpose: str) -> None:
+        animals, seed = self.world.animals, self.design.seed
+        animals["failed_parent"], animals["time_step"] = NONE, self.design.time_step
+        for index, (group, tables) in enumerate(self.group_tables()):
+            seats = self.seats[group.name]
+            animals["model"][seats], animals["rows"][seats] = index, len(tables.nodes)
+            animals["yoked"][seats] = bool(group.yoked_to)
+            seed_streams(animals, seats, generator(seed, purpose, group.name, "animals"))
+            keys = generator(seed, purpose, group.name, "ties").bit_generator.random_raw(seats.size)
+            animals["tie_key"][seats] = keys
+            values = _initial_values(tables, group.initial_values)
+            self.initial[seats, : len(values)] = values
+        self.world.learnt[:] = np.tile(self.initial, self.layout.contexts)
+
+    def group_tables(self) -> zip:
+        return zip(self.design.groups, self.layout.models, strict=True)
+
+    def set_parameters(self, group: int, values: Mapping[str, np.ndarray]) -> None:
+        """Give a group's animals their parameters, each over (animal, phase)."""
+        seats = self.seats[self.design.groups[group].name]
+        for column, source in enumerate(self.layout.models[group].sources):
+            self.world.numbers[seats, :, column] = (
+                values[source] if isinstance(source, str) else source
+            )
+
+    def refit_to_layout(self) -> None:
+        """Make room for a stage that was added after the start."""
+        world, layout = self.world, self.layout
+        more = layout.contexts - world.samples.shape[3]
+
+        def widened(array: np.ndarray, width: int) -> np.ndarray:
+            wider = np.zeros((len(array), width), array.dtype)
+            wider[:, : array.shape[1]] = array
+            return wider
+
+        room = [(0, 0)] * 3 + [(0, more), (0, 0)]
+        self.world = world._replace(
+            **layout.arrays(),
+            strands=widened(world.strands, layout.strands),
+            decks=widened(world.decks, layout.cards),
+            learnt=np.hstack([world.learnt, np.tile(self.initial, more)]),
+            samples=np.pad(world.samples, room, constant_values=np.nan),
+        )
+
+
+def _initial_values(tables: ModelTables, given: Mapping[str, Any]) -> list[float]:
+    values = list(tables.initial_values)
+    checks.mapping(given, "initial_values", {name for name, _ in tables.learnt_at})
+    for name, options in given.items():
+        known = [option for other, option in tables.learnt_at if other == name]
+        for option, value in checks.mapping(options, f"initial_values.{name}", known).items():
+            where = f"initial_values.{name}.{option}"
+            values[tables.learnt_at[name, option]] = checks.number(value, where)
+    return values

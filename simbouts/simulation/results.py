@@ -1,0 +1,206 @@
+"""Turn an experiment's arrays into the dataset."""
+
+import json
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from simbouts import dataset
+from simbouts.draws import NONE
+from simbouts.errors import InputError
+from simbouts.simulation.design import rule_sources
+from simbouts.simulation.experiment import Experiment
+from simbouts.simulation.world import NOT_BEGUN, PAUSED_STOP, STOPS
+
+# They say how a run was carried out, and change nothing in its results.
+_NOT_STORED = ("out", "overwrite", "preview", "workers")
+_VALUE_NAMES = {"q_pref": "preference for the option", "q_cost": "cost of leaving the option"}
+
+
+def events_dataset(experiment: Experiment, chambers: range, with_events: bool) -> xr.Dataset:
+    """Return the sessions of these chambers' animals, and their events if asked."""
+    design, population = experiment.design, experiment.population
+    world, step = population.world, design.time_step
+    seats = experiment.engine.seats(chambers)
+    labels = experiment.labels[seats]
+    records = world.chambers[population.chamber_of[seats]]
+    table = world.sessions[seats]
+    steps = np.where(table["stop"] == PAUSED_STOP, records["now"][:, None], table["steps"])
+    kept = (table["stop"] != NOT_BEGUN) & ((steps > 0) | (table["events"] > 0))
+    animal, number = np.nonzero(kept)
+    sessions = table[kept]
+    groups = np.array([group.name for group in design.groups])[world.animals["model"][seats]]
+    empty = np.empty(0), np.empty(0, dataset.schema.EVENT_CODE)
+    time, event = experiment.engine.collect(chambers) if with_events else empty
+    analysed_from = sessions["analysed_from"]
+    return dataset.build(
+        time=time,
+        event=event,
+        types=list(population.layout.events),
+        event_count=sessions["events"],
+        session_table={
+            "animal": labels[animal],
+            "phase": np.array(design.phase_names)[sessions["phase"]],
+            "number": number + 1,
+            "duration": steps[kept] * step,
+            "resolution": np.full(animal.size, step),
+            "clock": np.full(animal.size, "steps"),
+            "analysed_from": np.where(analysed_from == NONE, np.inf, analysed_from * step),
+            "stop": np.array(STOPS)[sessions["stop"]],
+            "source": np.full(animal.size, "simulation"),
+            "start": np.full(animal.size, ""),
+        },
+        animal_table={
+            "animal": labels,
+            "group": groups,
+            "chamber": experiment.labels[records["first_seat"]],
+            "identity": [f"{label}@{design.seed}" for label in labels],
+        },
+        phases=design.phase_names,
+    )
+
+
+def full_dataset(experiment: Experiment, with_events: bool) -> xr.Dataset:
+    """Return everything that is known of the experiment so far."""
+    ds = events_dataset(experiment, experiment.engine.chambers, with_events)
+    own = _design_variables(experiment) | _states(experiment)
+    for name, variable in (*_parameters(experiment).items(), *_learnt(experiment).items()):
+        if name in own or name in ds.variables or name in ds.dims:
+            raise InputError(f"The dataset has its own '{name}'. Rename the model's.")
+        own[name] = variable
+    ds = ds.assign(own).assign_attrs(_provenance(experiment))
+    return ds if with_events else ds.drop_dims("obs")
+
+
+def _provenance(experiment: Experiment) -> dict[str, str]:
+    design, chambers = experiment.design, experiment.population.world.chambers
+    stored: dict[str, Any] = {
+        "config": {key: value for key, value in design.config.items() if key not in _NOT_STORED},
+        "changes": experiment.changes,
+        "rules": rule_sources(design),
+    }
+    if not chambers["finished"].all():
+        stored["paused_at"] = (chambers["elapsed"] + chambers["now"]).tolist()
+    texts = {name: json.dumps(value) for name, value in stored.items() if value}
+    return {"seed": str(design.seed), **texts}
+
+
+def _design_variables(experiment: Experiment) -> dict[str, tuple]:
+    population = experiment.population
+    world, plans = population.world, experiment.first_plans
+    by_phase = np.take_along_axis(plans, np.argsort(world.stages["phase"][plans], axis=1), axis=1)
+    texts = np.array([str(phase.schedule) for phase in population.layout.phases])
+    schedule = texts[by_phase[population.chamber_of]]
+    if world.animals["yoked"].any():
+        yoked = np.strings.add("yoked to ", schedule)
+        schedule = np.where(world.animals["yoked"][:, None], yoked, schedule)
+    models = np.array([group.model.name for group in experiment.design.groups])
+    return {
+        "model": ("animal", models[world.animals["model"]], {"long_name": "model"}),
+        "schedule": (("animal", "phase"), schedule, {"long_name": "schedule"}),
+    }
+
+
+def _parameters(experiment: Experiment) -> dict[str, tuple]:
+    groups = experiment.design.groups
+    described = {name: p for group in groups for name, p in group.model.parameters.items()}
+    return {
+        name: (
+            ("animal", "phase"),
+            experiment.parameters[name].copy(),
+            {"long_name": parameter.long_name, "units": parameter.units, "role": "parameter"},
+        )
+        for name, parameter in described.items()
+    }
+
+
+def option_label(option: str, context: int) -> str:
+    return f"{option}@S{context + 1}" if context else option
+
+
+def _learnt(experiment: Experiment) -> dict[str, tuple]:
+    population = experiment.population
+    world, contexts = population.world, range(population.layout.contexts)
+    keys = [key for tables in population.layout.models for key in tables.learnt_at]
+    if not keys:
+        return {}
+    options = list(dict.fromkeys(option_label(option, c) for c in contexts for _, option in keys))
+    shape = (*world.sample_steps.shape, len(options))
+    values = {name: np.full(shape, np.nan) for name in dict.fromkeys(name for name, _ in keys)}
+    for group, tables in population.group_tables():
+        seats = population.seats[group.name]
+        for column, (name, option) in enumerate(tables.learnt_at):
+            for context in contexts:
+                place = options.index(option_label(option, context))
+                values[name][seats, ..., place] = world.samples[seats, ..., context, column]
+    steps, dims = world.sample_steps, ("animal", "phase", "sample")
+    seconds = np.where(steps == NONE, np.nan, steps * experiment.design.time_step)
+    shares = np.linspace(0, 1, shape[2]).round(12)
+    return {
+        "option": ("option", np.array(options), {"long_name": "option of a learning parent"}),
+        "sample": ("sample", shares, {"long_name": "share of the phase done", "units": "1"}),
+        "sample_time": (dims, seconds, {"long_name": "time into the phase", "units": "s"}),
+        **{
+            name: (
+                (*dims, "option"),
+                table,
+                {"long_name": _VALUE_NAMES.get(name, name), "units": "1", "role": "learnt"},
+            )
+            for name, table in values.items()
+        },
+    }
+
+
+def _steps_in_states(experiment: Experiment) -> tuple[np.ndarray, np.ndarray]:
+    """Return the steps in each row, with the visit under way, and which phases are analysed."""
+    world = experiment.population.world
+    steps, sessions = world.state_time.copy(), world.sessions
+    seat, number = np.nonzero(sessions["stop"] == PAUSED_STOP)
+    animals, now = (
+        world.animals[seat],
+        world.chambers["now"][experiment.population.chamber_of[seat]],
+    )
+    steps[seat, sessions["phase"][seat, number], animals["node"]] += now - animals["entered"]
+    analysed = np.zeros(steps.shape[:2], dtype=bool)
+    seat, number = np.nonzero((sessions["stop"] != NOT_BEGUN) & (sessions["analysed_from"] != NONE))
+    analysed[seat, sessions["phase"][seat, number]] = True
+    return steps, analysed
+
+
+def _states(experiment: Experiment) -> dict[str, tuple]:
+    population = experiment.population
+    steps, analysed = _steps_in_states(experiment)
+    times: dict[str, np.ndarray] = {}
+    counts: dict[tuple[str, str], np.ndarray] = {}
+    for group, tables in population.group_tables():
+        seats, labels = population.seats[group.name], tables.states
+        for row, label in labels.items():
+            column = times.setdefault(label, np.full(analysed.shape, np.nan))
+            column[seats] = steps[seats, :, row] * experiment.design.time_step
+        moved = population.world.transitions[seats]
+        moved[~analysed[seats]] = 0
+        for origin, target in zip(*np.nonzero(moved.any(axis=(0, 1))), strict=True):
+            pair = labels[origin], labels[target]
+            counts.setdefault(pair, np.zeros(analysed.shape, np.int64))[seats] = moved[
+                ..., origin, target
+            ]
+    time = np.stack(list(times.values()), axis=-1)
+    time[~analysed] = np.nan
+    count = np.array(list(counts.values()), np.int64).reshape(len(counts), *analysed.shape)
+    ends = np.array(list(counts), dtype=str).reshape(len(counts), 2)
+    return {
+        "state": ("state", np.array(list(times)), {"long_name": "subsystem/mode/module/action"}),
+        "state_time": (
+            ("animal", "phase", "state"),
+            time,
+            {"long_name": "time in the state, in the analysed window", "units": "s"},
+        ),
+        "transition_from": ("transition", ends[:, 0], {"long_name": "state that was left"}),
+        "transition_to": ("transition", ends[:, 1], {"long_name": "state that was entered"}),
+        "transition_count": (
+            ("animal", "phase", "transition"),
+            np.moveaxis(count, 0, -1).copy(),
+            {"long_name": "transitions in the analysed window", "units": "1"},
+        ),
+    }

@@ -1,0 +1,96 @@
+"""Every array that the loop works on, and the tape that it writes events to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simbouts.compiling import inlined, kernel
+
+# The first event code of every run.
+FREE_REINFORCER = 0
+
+STOPS = ("", "paused", "reinforcers", "duration", "cap")
+NOT_BEGUN, PAUSED_STOP, BY_REINFORCERS, BY_DURATION, BY_CAP = range(len(STOPS))
+SESSION = np.dtype(
+    [
+        ("events", np.int64),
+        ("steps", np.int64),
+        ("analysed_from", np.int64),
+        ("phase", np.uint32),
+        ("stop", np.uint8),
+    ],
+    align=True,
+)
+
+
+class World(NamedTuple):
+    """Arrays are padded to the largest model and schedule of the run."""
+
+    record_path: bool
+    context_width: int
+    cue_codes: np.ndarray
+    # By model.
+    nodes: np.ndarray
+    moves: np.ndarray
+    jumps: np.ndarray
+    sampled: np.ndarray
+    # By stage.
+    stages: np.ndarray
+    links: np.ndarray
+    cards: np.ndarray
+    marks: np.ndarray
+    # By chamber.
+    chambers: np.ndarray
+    plans: np.ndarray
+    strands: np.ndarray
+    decks: np.ndarray
+    # By animal.
+    animals: np.ndarray
+    clocks: np.ndarray
+    waits: np.ndarray
+    learnt: np.ndarray
+    sessions: np.ndarray
+    # By animal and phase.
+    numbers: np.ndarray
+    state_time: np.ndarray
+    transitions: np.ndarray
+    samples: np.ndarray
+    sample_steps: np.ndarray
+
+
+# A tape holds runs of one session's events. Each run has a header that says where it belongs, so
+# tapes can be unpacked in any order.
+HEADER = 3
+TAPE_MARGIN = 32
+_CODE_BITS = 16
+
+
+@inlined
+def packed(step: int, code: int) -> int:
+    return step << _CODE_BITS | code
+
+
+@inlined
+def header(tape: np.ndarray, at: int, session: int, events_before: int, events: int) -> None:
+    tape[at], tape[at + 1], tape[at + 2] = session, events_before, events
+
+
+@kernel()
+def unpack(
+    tape: np.ndarray,
+    first_session: int,
+    offsets: np.ndarray,
+    time_step: float,
+    time: np.ndarray,
+    event: np.ndarray,
+) -> None:
+    """Copy a tape's events to their places. `offsets` has those of sessions from the first on."""
+    at = 0
+    while at < len(tape):
+        place, count = offsets[tape[at] - first_session] + tape[at + 1], tape[at + 2]
+        run = tape[at + HEADER : at + HEADER + count]
+        times, events = time[place : place + count], event[place : place + count]
+        for index in range(len(run)):
+            times[index] = np.int32(run[index] >> _CODE_BITS) * time_step
+            events[index] = np.int16(run[index])
+        at += HEADER + count

@@ -1,0 +1,105 @@
+"""Simulate and analyse a design block by block, so that its size is bounded by the disk alone."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+from tqdm import tqdm
+
+from simbouts import analysis, checks, dataset, report
+from simbouts.errors import InputError
+from simbouts.files import new_results
+from simbouts.simulation import Cohort
+from simbouts.simulation.configuration import Config, compose
+from simbouts.simulation.design import Design, make_design
+from simbouts.simulation.limits import refuse_if_no_disk, worker_count
+
+COHORT_FILE = "cohort.nc"
+RESULT_NAMES = (COHORT_FILE, *report.RESULT_NAMES)
+OUTPUTS = Path("outputs")
+
+
+def new_folder_name() -> Path:
+    """Runs that start in the same second still get folders of their own."""
+    return OUTPUTS / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
+
+
+def checked_design(config: Config) -> Design:
+    """Refuse whatever is wrong with a run, before any work. Its `config` has the seed filled in."""
+    for key in ("overwrite", "report", "keep_events", "preview"):
+        checks.flag(config[key], key)
+    worker_count(config["workers"])
+    analysis.settings(config["analysis"])
+    return make_design(config)
+
+
+def _analysed(
+    cohort: Cohort, keep: Callable[[xr.Dataset], None] | None, progress: bool
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """Run the cohort. Return all but its events, which go to `keep`, and its measures."""
+    settings = analysis.settings(cohort.design.config["analysis"])
+
+    def blocks() -> Iterator[xr.Dataset]:
+        total, hidden = cohort.design.animals, None if progress else True
+        with tqdm(total=total, unit=" animals", disable=hidden, leave=False) as bar:
+            for block in cohort.blocks():
+                if keep:
+                    keep(block)
+                yield block
+                bar.update(block.sizes["animal"])
+
+    measures = analysis.analyze_blocks(blocks(), settings, workers=cohort.experiment.engine.workers)
+    tables = cohort.dataset()
+    for name in tables.data_vars.keys() & measures.data_vars.keys():
+        raise InputError(f"The analysis has a measure called '{name}'. Rename the model's.")
+    joined = tables.assign(measures.data_vars).assign_attrs(measures.attrs | tables.attrs)
+    return joined, measures
+
+
+def measure(model: Any = None, *, progress: bool = False, **settings: Any) -> xr.Dataset:
+    """Simulate and analyse, and keep no events. It takes the keywords of `simulate`.
+
+    The result has the measures beside the parameters, so it suits a grid or a large random sample.
+    """
+    config = checked_design(compose(model=model, **{"workers": 1} | settings)).config
+    with Cohort(config=config) as cohort:
+        return _analysed(cohort, None, progress)[0]
+
+
+def run_to_folder(config: Config, folder: Path, *, progress: bool = False) -> xr.Dataset:
+    """Write cohort.nc, the tables and the report, all or nothing. Return the measures."""
+    config = checked_design(config).config
+    with ExitStack() as stack:
+        staging = stack.enter_context(
+            new_results(folder, RESULT_NAMES, overwrite=config["overwrite"])
+        )
+        cohort = stack.enter_context(Cohort(config=config))
+        # The file is in the hidden folder under a name that no one would take for a result.
+        partial = staging / f"{COHORT_FILE}.partial"
+        if config["keep_events"]:
+            measures = _write_with_events(cohort, partial, progress)
+        else:
+            joined, measures = _analysed(cohort, None, progress)
+            dataset.save(joined, partial)
+        with dataset.load(partial) as ds:
+            report.write_results(ds, measures, staging, report=config["report"])
+        partial.replace(staging / COHORT_FILE)
+    return measures
+
+
+def _write_with_events(cohort: Cohort, path: Path, progress: bool) -> xr.Dataset:
+    engine = cohort.experiment.engine
+    with dataset.StreamWriter(path, cohort.design.time_step) as writer:
+
+        def keep(block: xr.Dataset) -> None:
+            to_come = engine.expected_events(engine.chambers) - writer.events
+            refuse_if_no_disk(to_come, path.parent)
+            writer.append(block)
+
+        joined, measures = _analysed(cohort, keep, progress)
+        writer.finish(joined)
+    return measures
