@@ -6,8 +6,9 @@ start: null            # s into each session; null takes the dataset's own analy
 end: null              # s into each session; null is its end
 
 # Which intervals
-keep_reinforced: false # fit the intervals that hold a reinforcer too
-censor: true           # use an interval that was cut short as "at least this long"
+reinforced: auto       # an IRT that holds a reinforcer: drop, censor (at it) or keep;
+                       # auto censors in simulated data and drops in recordings
+censor_last: true      # use the last interval of a session as "at least this long"
 merge_repeats: auto    # bounces and double entries: auto (when in excess), always or never
 bounce: 0.04           # s; a response that follows another sooner may be a switch bounce
 stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"

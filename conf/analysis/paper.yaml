@@ -5,8 +5,8 @@ stimulus: null
 start: null
 end: null
 
-keep_reinforced: true
-censor: false
+reinforced: keep
+censor_last: false
 merge_repeats: never
 bounce: 0.04
 stray_share: 0.0

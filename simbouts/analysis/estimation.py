@@ -33,7 +33,7 @@ from simbouts.analysis.likelihood import (
     longest_refractory,
     unpack,
 )
-from simbouts.analysis.limbs import LOGNORMAL, REFRACTORY, ROUNDED, STEPS
+from simbouts.analysis.limbs import EXACT, LOGNORMAL, REFRACTORY, ROUNDED, STEPS
 from simbouts.compiling import inlined, kernel
 
 _SOURCES = (*LIKELIHOOD_SOURCES, Path(climbing.__file__))
@@ -114,12 +114,14 @@ def _is_supported(problem: IrtProblem, theta: np.ndarray) -> bool:
         for row in range(rows.strays, rows.completed):
             posterior = mixture[SHARE, k] * terms[k, 0, row] * scores[theta.size, row]
             held += rows.table[WEIGHT, row] * posterior
-        needed = 1.5
-        if family == LOGNORMAL:
-            # A few IRTs fall close together by chance, and a narrow limb would seize on them.
-            needed = 2.5 if mixture[SHAPE, k] > 0.2 else 10.0
-        mean = limb.mean(family, rows.clock, rows.tick, mixture[SCALE, k], mixture[SHAPE, k])
-        if held < needed or mean < 0.05 * rows.tick:
+        scale, shape = mixture[SCALE, k], mixture[SHAPE, k]
+        # A few IRTs fall close together by chance, and a narrow limb would seize on them.
+        needed = 1.5 if family != LOGNORMAL else 2.5 if shape > 0.2 else 10.0
+        if held < needed or limb.mean(family, rows.clock, rows.tick, scale, shape) < rows.tick / 20:
+            return False
+        # At its bound a limb sits on tied values, or owes its mean to times that never occurred.
+        narrowest = 1.001 * _SIGMA_RANGE[0] if rows.clock == EXACT else 0.0
+        if family == LOGNORMAL and not narrowest < shape < 0.999 * _SIGMA_RANGE[1]:
             return False
     return True
 
@@ -217,12 +219,8 @@ def estimate(
     curvature = information(grouped, best, bounds)
     climb(grouped, best, bounds, curvature, 1e-5)
     value = climb(full, best, bounds, curvature, 1e-7)
-    supported = _is_supported(grouped, best)
-    means = np.empty(count)
-    return (
-        value,
-        supported,
-        mixture,
-        means,
-        _measures_with_errors(grouped, best, bounds, within, means),
-    )
+    # Grouping keeps the mean of each row, which is all that an exponential limb asks of it.
+    final = full if family == LOGNORMAL else grouped
+    supported, means = _is_supported(final, best), np.empty(count)
+    measures = _measures_with_errors(final, best, bounds, within, means)
+    return value, supported, mixture, means, measures

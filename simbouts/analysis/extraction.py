@@ -12,6 +12,7 @@ import xarray as xr
 from simbouts import dataset
 from simbouts.analysis import options
 from simbouts.analysis.options import Analysis, Settings
+from simbouts.analysis.samples import sample
 from simbouts.dataset import EventType, Session
 from simbouts.errors import unknown
 
@@ -21,8 +22,6 @@ FITTED, REINFORCED, LAST = range(3)
 _COARSEST_FOR_REPEATS = 0.25
 # Bounces are judged against responding that falls off no faster than this, per second.
 _FASTEST_RESPONDING = 20.0
-# A recorded reinforcer this soon after a response, in s, may have been earned by it.
-_DELIVERY = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +45,7 @@ class Intervals:
     pauses: np.ndarray  # from a reinforcer to the next response
     duration: float
     response_count: int
-    reinforcer_count: int
+    reinforcer_count: float  # NaN for a lever if the data do not say which lever earned them
     same_tick_count: int
     merged_count: int
 
@@ -65,6 +64,10 @@ class Intervals:
         """The intervals known only to be longer than this."""
         return self.cut_at[self.cut_at > 0]
 
+    def survivor(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct IRTs and the share of intervals longer than each (Kaplan-Meier)."""
+        return sample(self.irts, self.censored, self.clock, self.resolution, None).survivor()
+
 
 @dataclass(frozen=True)
 class _Stretch:
@@ -75,9 +78,8 @@ class _Stretch:
     duration: float
     responses: np.ndarray
     reinforcers: np.ndarray
-    free: np.ndarray
     response_count: int
-    reinforcer_count: int
+    reinforcer_count: float
 
 
 def levers(types: Sequence[EventType], event: str) -> list[str]:
@@ -103,12 +105,10 @@ def check_names(types: Sequence[EventType], chosen: Settings) -> None:
 
 
 def _presentations(session: Session, stimulus: str) -> list[tuple[float, float]]:
-    switches = {
-        EventType(name, k.lever, stimulus)
-        for name in ("stimulus_on", "stimulus_off")
-        for k in session.types
-    }
-    at = np.flatnonzero(np.array([kind in switches for kind in session.types])[session.event])
+    switches = [
+        k.name in ("stimulus_on", "stimulus_off") and k.label == stimulus for k in session.types
+    ]
+    at = np.flatnonzero(np.array(switches)[session.event])
     spans, since = [], None
     for time, code in zip(session.time[at].tolist(), session.event[at].tolist(), strict=True):
         if session.types[code].name == "stimulus_on":
@@ -125,49 +125,38 @@ def _stretches(session: Session, chosen: Settings) -> Iterator[_Stretch]:
     if not first < last:
         return
     # Times are floats, so an event on a boundary may lie a hair to either side of it.
-    hair = session.resolution * 1e-3
+    hair = session.resolution * 1e-3 or 1e-9
     skipped = session.time.searchsorted(first - hair)
-    time, event = session.time[skipped:], session.event[skipped:]
-    roles = [
-        (
-            kind.name == chosen.event and chosen.lever in (None, kind.lever),
-            kind.name == "reinforcer",
-        )
-        for kind in session.types
-    ]
-    is_response, is_reinforcer = np.array(roles, dtype=bool).reshape(-1, 2).T
-    responses = time[is_response.take(event)]
-    # Intervals between reinforcers all hold one, so there it marks nothing.
-    at = np.flatnonzero(is_reinforcer.take(event))
-    reinforcers, codes = time[at], event[at]
-    lever_of = [kind.lever for kind in session.types]
-    free = np.array([not lever for lever in lever_of], dtype=bool)[codes]
-    credited = reinforcers
-    if chosen.lever is not None and not free.all():
-        credited = reinforcers[np.array([x == chosen.lever for x in lever_of], dtype=bool)[codes]]
+    time, event, types = session.time[skipped:], session.event[skipped:], session.types
+
+    def times(name: str, lever: str | None) -> np.ndarray:
+        wanted = [kind.name == name and lever in (None, kind.lever) for kind in types]
+        return time[np.array(wanted, dtype=bool).take(event)]
+
+    responses = times(chosen.event, chosen.lever)
+    credited = reinforcers = times("reinforcer", None)
+    known = True
+    if chosen.lever is not None and len(levers(types, chosen.event)) > 1:
+        credited, known = times("reinforcer", chosen.lever), any(levers(types, "reinforcer"))
     spans = [(first, last)]
     if chosen.stimulus is not None:
         shown = _presentations(session, chosen.stimulus)
-        spans = [(max(on, first), min(off, last)) for on, off in shown]
+        spans = [(max(on, first), min(off, last)) for on, off in shown if on < last and off > first]
     for begin, end in spans:
-        if begin >= end:
-            continue
-        counted_from = begin + hair if begin else -1.0
-        # A response at the very start of a stimulus was made under the one before.
-        edges = (begin - hair if begin == first else counted_from, counted_from, end + hair)
-        sides = np.array([np.nextafter(edges[0], -1) if begin == first else edges[0], *edges[1:]])
-        r0, r1, r2 = responses.searchsorted(sides, side="right").tolist()
-        s0, _, s2 = reinforcers.searchsorted(sides, side="right").tolist()
-        _, c1, c2 = credited.searchsorted(sides, side="right").tolist()
+        # An event at the very start is not counted. It opens an IRT, unless it was made under
+        # the stimulus before.
+        counted = begin + hair if begin else -hair
+        edges = np.array([begin - hair if begin == first else counted, counted, end + hair])
+        opens, counts, closes = responses.searchsorted(edges).tolist()
+        held, earned = reinforcers.searchsorted(edges), credited.searchsorted(edges)
         yield _Stretch(
-            session.number,
-            end,
-            end - begin,
-            responses[r0:r2],
-            reinforcers[s0:s2],
-            free[s0:s2],
-            r2 - r1,
-            c2 - c1,
+            session=session.number,
+            end=end,
+            duration=end - begin,
+            responses=responses[opens:closes],
+            reinforcers=reinforcers[held[0] : held[2]],
+            response_count=closes - counts,
+            reinforcer_count=int(earned[2] - earned[1]) if known else math.nan,
         )
 
 
@@ -207,6 +196,12 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
     if not tick or any(s.clock != clock or s.resolution != tick for s in sessions):
         clock = "rounded" if tick else "exact"
     unit = tick or 1.0
+    # A reinforcer that comes by itself falls in long intervals more than in short ones, so dropping
+    # them whole shortens the pauses. But a recording does not say whether the animal was waiting
+    # for one that it had earned, and then the wait is no pause.
+    censor_at_reinforcers = chosen.reinforced == "censor" or (
+        chosen.reinforced == "auto" and clock == "steps"
+    )
 
     def on_clock(times: np.ndarray | float) -> np.ndarray:
         # Not to the even tick, which would favour even IRTs when a finer clock is read as this.
@@ -231,24 +226,20 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
             gaps = np.diff(stamp) * unit
         gap = np.append(gaps, (on_clock(stretch.end) - stamp[-1]) * unit)
         kind, cut_at = np.zeros(gap.size, np.int8), np.zeros(gap.size)
-        cut_at[-1] = gap[-1]
+        cut_at[-1] = gap[-1] * chosen.censor_last
         if stretch.reinforcers.size and chosen.event != "reinforcer":
             delivered = on_clock(stretch.reinforcers)
             holder = stamp.searchsorted(delivered, side="right") - 1
             is_last = np.append(holder[1:] != holder[:-1], True) & (holder < stamp.size - 1)
             columns["pauses"].append((stamp[holder[is_last] + 1] - delivered[is_last]) * unit)
-            if not chosen.keep_reinforced:
+            if chosen.reinforced != "keep":
                 is_first = np.append(holder[0] >= 0, holder[1:] != holder[:-1])
                 held = holder[is_first]
                 waited = (delivered[is_first] - stamp[held]) * unit
-                # A reinforcer that comes by itself falls in long intervals more than in short
-                # ones. Dropping those whole would shorten the pauses, so they are censored at it.
-                unearned = (clock == "steps") | (stretch.free[is_first] & (waited > _DELIVERY))
-                kind[held], cut_at[held] = REINFORCED, waited * unearned
+                kind[held], cut_at[held] = REINFORCED, waited * censor_at_reinforcers
         kind[-1] = LAST
-        for name, values in (("time", time), ("gap", gap), ("kind", kind)):
+        for name, values in (("time", time), ("gap", gap), ("kind", kind), ("cut_at", cut_at)):
             columns[name].append(values)
-        columns["cut_at"].append(cut_at if chosen.censor else np.zeros(gap.size))
         columns["session"].append(np.full(gap.size, stretch.session, np.int32))
     types = {"session": np.int32, "kind": np.int8}
     return Intervals(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from simbouts import checks
 from simbouts.analysis.estimation import estimate, parameter_count
-from simbouts.analysis.likelihood import VALUE, WEIGHT
+from simbouts.analysis.likelihood import WEIGHT
 from simbouts.analysis.limbs import CLOCKS, EXACT, FAMILIES
 from simbouts.analysis.mixtures import Mixture
 from simbouts.analysis.options import checked, settings
@@ -81,15 +81,8 @@ class BoutFit(Mixture):
 
     @property
     def separation(self) -> float:
-        """How many times as long a between-bout IRT is as a within-bout one.
-
-        Log-normal limbs must differ in their medians too, or a broad limb that merely surrounds
-        a narrow one would count as slow.
-        """
-        ratio = self.within_bout_rate / self.bout_initiation_rate
-        if self.family != "lognormal" or math.isnan(ratio):
-            return ratio
-        return min(ratio, self.scales[self.within_limbs :].min() / self.scales[0])
+        """The mean between-bout IRT over the mean within-bout IRT."""
+        return self.within_bout_rate / self.bout_initiation_rate
 
     @property
     def irt_count(self) -> int:
@@ -115,21 +108,12 @@ class BoutFit(Mixture):
     def ks_distance(self) -> float:
         """The largest gap between the fitted survivor curve and the data's (Kaplan-Meier)."""
         data = self._sample
-        times, counts = data.table[VALUE, : data.completed], data.table[WEIGHT, : data.completed]
-        at_risk = data.size - counts.cumsum() + counts
-        if data.table.shape[1] > data.completed:
-            cut, cut_counts = (
-                data.table[VALUE, data.completed :],
-                data.table[WEIGHT, data.completed :],
-            )
-            longer = np.append(cut_counts[::-1].cumsum()[::-1], 0)
-            at_risk += longer[cut.searchsorted(times - data.tick / 2)]
-        after = (1 - counts / at_risk).cumprod()
+        times, after = data.survivor()
         before = np.append(1.0, after[:-1])
         fitted = self.survivor(times)
         if data.clock == EXACT:
             # Ties show a clock that a continuous fit ignores; its jumps are no misfit.
-            gaps = np.where(counts == 1, fitted - before, 0.0)
+            gaps = np.where(data.table[WEIGHT, : times.size] == 1, fitted - before, 0.0)
         else:
             gaps = self.survivor(times - data.tick) - before
         return float(max(abs(fitted - after).max(), abs(gaps[data.strays :]).max(initial=0)))
@@ -168,7 +152,7 @@ def fit_sample(
         order = means.argsort()
         mixture, means = mixture.take(order, axis=1), means[order]
         if not supported:
-            reason = "a limb holds too few IRTs, or only IRTs too short for the clock"
+            reason = "a limb holds too few IRTs, or has no width that the data can fix"
         elif any(slow < _DISTINCT * fast for fast, slow in itertools.pairwise(means.tolist())):
             reason = "two limbs have the same mean"
     clock, value = _CLOCK_NAMES[data.clock], value + data.stray_spread

@@ -6,17 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simbouts.analysis.likelihood import (
-    LOG_CENTRE,
     SCALE,
     SHAPE,
     SHARE,
-    VALUE,
     IrtRows,
     fill_terms,
     mixture_survivor,
 )
 from simbouts.analysis.limbs import CLOCKS, EXACT, FAMILIES
 from simbouts.analysis.options import checked
+from simbouts.analysis.samples import row_table
 
 
 @dataclass(frozen=True)
@@ -79,11 +78,8 @@ class Mixture:
 
     def _posterior(self, irts: np.ndarray) -> np.ndarray:
         values, place = np.unique(irts, return_inverse=True)
-        table = np.zeros((3, values.size))
-        table[VALUE] = values
-        centre = values - self.resolution / 2 if self.clock == "steps" else values
-        np.log(centre, out=table[LOG_CENTRE], where=centre > 0)
-        rows = IrtRows(table, 0, values.size, CLOCKS[self.clock], self.resolution)
+        clock, tick = CLOCKS[self.clock], self.resolution
+        rows = IrtRows(row_table(values, 1.0, clock, tick), 0, values.size, clock, tick)
         terms = np.empty((self.shares.size, 3, values.size))
         fill_terms(FAMILIES[self.family], rows, self.parameters, terms)
         weighted = self.shares[:, None] * terms[:, 0]

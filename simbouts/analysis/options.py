@@ -14,6 +14,7 @@ from simbouts.errors import InputError, unknown
 CRITERIA = ("crossing", "misclassification", "balanced")
 _CHOICES = {
     "family": ("auto", "refractory", "lognormal", "exponential"),
+    "reinforced": ("auto", "drop", "censor", "keep"),
     "merge_repeats": ("auto", "always", "never"),
 }
 _RANGES = {
@@ -40,8 +41,8 @@ class Settings:
     stimulus: str | None
     start: float | None
     end: float | None
-    keep_reinforced: bool
-    censor: bool
+    reinforced: str
+    censor_last: bool
     merge_repeats: str
     bounce: float
     stray_share: float
@@ -65,10 +66,8 @@ _TYPES = {field.name: field.type for field in dataclasses.fields(Settings)}
 
 def checked(key: str, value: Any) -> Any:
     """Return one setting in its proper type, or say what is wrong with it."""
-    kind, what = (
-        _TYPES[checks.one_of(key, "analysis setting", _TYPES)],
-        f"The analysis setting {key}",
-    )
+    kind = _TYPES[checks.one_of(key, "analysis setting", _TYPES)]
+    what = f"The analysis setting {key}"
     if value is None and kind in (str | None, float | None):
         return None
     if kind is bool:

@@ -27,6 +27,26 @@ class Sample(NamedTuple):
     size: int
     stray_spread: float  # makes the likelihood comparable with one that has no row of strays
 
+    def survivor(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct IRTs and the share of intervals longer than each (Kaplan-Meier)."""
+        times, counts, _ = self.table[:, : self.completed]
+        at_risk = counts[::-1].cumsum()[::-1]
+        if self.table.shape[1] > self.completed:
+            cut, cut_counts, _ = self.table[:, self.completed :]
+            longer = np.append(cut_counts[::-1].cumsum()[::-1], 0)
+            at_risk += longer[cut.searchsorted(times - self.tick / 2)]
+        return times, (1 - counts / at_risk).cumprod()
+
+
+def row_table(
+    values: np.ndarray, weights: np.ndarray | float, clock: int, tick: float
+) -> np.ndarray:
+    """Return the table of `IrtRows` for these times."""
+    table = np.empty((3, values.size))
+    table[VALUE], table[WEIGHT] = values, weights
+    np.log(np.maximum(values - tick / 2 * (clock == STEPS), 1e-300), out=table[LOG_CENTRE])
+    return table
+
 
 @kernel()
 def _tabulate(
@@ -36,7 +56,7 @@ def _tabulate(
     rows = np.empty((2, irts.size + censored.size))
     size = completed = 0
     for part in range(2):
-        values, start = (censored, 0) if part else (irts, 0)
+        values, start = censored if part else irts, 0
         completed = size
         while start < values.size:
             stop, total = start + 1, values[start]
@@ -53,10 +73,7 @@ def _tabulate(
             rows[WEIGHT, size] = stop - start
             size += 1
             start = stop
-    table = np.zeros((3, size))
-    for row in range(size):
-        table[VALUE, row], table[WEIGHT, row] = rows[VALUE, row], rows[WEIGHT, row]
-    return table, completed
+    return rows[:, :size], completed
 
 
 def _strays(irts: np.ndarray, clock: int, tick: float, share: float) -> tuple[int, float, float]:
@@ -84,15 +101,13 @@ def sample(
     count, edge, span = (0, 0.0, 1.0)
     if stray_share is not None:
         count, edge, span = _strays(irts, code, tick, stray_share)
-    table, completed = _tabulate(irts, censored, 1.0, 1.0, count)
-    most = _GROUP_SHARE * irts.size
-    grouped, grouped_completed = _tabulate(irts, censored, _GROUP_RATIO, most, count)
-    for rows in (table, grouped):
+
+    def tabulated(ratio: float, most: float) -> tuple[np.ndarray, int]:
+        rows, completed = _tabulate(irts, censored, ratio, most, count)
         if count:
             rows[VALUE, 0] = edge
-        centre = rows[VALUE] - tick / 2 if code == STEPS else rows[VALUE]
-        np.log(centre, out=rows[LOG_CENTRE], where=centre > 0)
+        return row_table(rows[VALUE], rows[WEIGHT], code, tick), completed
+
+    full, grouped = tabulated(1.0, 1.0), tabulated(_GROUP_RATIO, _GROUP_SHARE * irts.size)
     spread = -count * math.log(span) if count else 0.0
-    return Sample(
-        table, completed, grouped, grouped_completed, int(count > 0), code, tick, irts.size, spread
-    )
+    return Sample(*full, *grouped, int(count > 0), code, tick, irts.size, spread)

@@ -47,7 +47,9 @@ def weigh(data: Sample, chosen: Settings) -> Evidence:
     apart = separation >= chosen.min_separation
     if apart and gain > chosen.min_bic_gain:
         verdict = BOUTS
-    elif data.size >= chosen.decisive_irts and not (apart and gain > 0):
+    elif data.size >= chosen.decisive_irts and (
+        gain <= 0 or not (apart or misfits(single, chosen))
+    ):
         verdict = NO_BOUTS
     else:
         verdict = UNDETERMINED
