@@ -1,0 +1,206 @@
+"""Fit the dynamic bi-exponential model by maximum likelihood."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from simbouts.analysis.dynamic.terms import (
+    CENSORED,
+    COMPLETE,
+    STRAY,
+    Series,
+    Values,
+    limb_rates,
+    log_terms,
+)
+from simbouts.analysis.fits import MEASURES, checked_sample
+from simbouts.analysis.hidden.rates import rough_mixtures
+from simbouts.analysis.likelihood import VALUE
+from simbouts.analysis.limbs import ROUNDED, STEPS
+from simbouts.analysis.options import Settings, settings
+from simbouts.analysis.per_animal import Estimates, estimates_table
+from simbouts.analysis.profile_likelihood import Parameter, Peak, Surface
+from simbouts.errors import InputError, unknown
+
+# The paper's letter for each thing that can decay; w stands for omega.
+DECAY_RATES = {"q": "bout_length_decay", "b": "initiation_decay", "w": "within_bout_decay"}
+DECAYS = ("qbw", "qb", "qw", "bw", "q", "b", "w", "none")
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class DecayFit(Estimates):
+    """A fitted dynamic model. The three bout measures are those at time 0."""
+
+    decay: str
+    log_likelihood: float
+    aic: float
+    bic: float
+    interval_count: int
+    confidence: float = field(repr=False)
+    series: Series = field(repr=False)
+    surface: Surface = field(repr=False)
+    peak: Peak = field(repr=False)
+
+    def pointwise(self, free: np.ndarray, part: slice = slice(None)) -> np.ndarray:
+        """Return the log-likelihood of each interval, for each row of the free parameters."""
+        return _pointwise(self.series, self.surface.names, free, part)
+
+    def at(self, times: ArrayLike) -> pd.DataFrame:
+        """Return the three bout measures at these times, in s."""
+        time = np.atleast_1d(np.asarray(times, dtype=float))
+        omega, b, refractory = limb_rates(
+            self.within_bout_rate, self.bout_initiation_rate, self.refractory_period
+        )
+        omega_t = omega * np.exp(-self.within_bout_decay * time)
+        b_t = b * np.exp(-self.initiation_decay * time)
+        stay_t = (1 - 1 / self.bout_length) * np.exp(-self.bout_length_decay * time)
+        columns = (*(rate / (1 + rate * refractory) for rate in (omega_t, b_t)), 1 / (1 - stay_t))
+        return pd.DataFrame(dict(zip(MEASURES, columns, strict=True)), pd.Index(time, name="time"))
+
+
+def _pointwise(
+    series: Series, names: list[str], free: np.ndarray, part: slice = slice(None)
+) -> np.ndarray:
+    values = np.zeros((len(free), len(Values._fields)))
+    values[:, [Values._fields.index(name) for name in names]] = free
+    return log_terms(
+        values, series.start[part], series.length[part], series.kind[part], *series[3:]
+    )
+
+
+def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
+    span, longest = series.start.max(), series.length.max()
+    fastest = 20 / (series.tick or series.length[series.length > 0].min())
+    limit = np.inf
+    if series.clock == STEPS:
+        fastest, limit = (1 - 10 * _NUDGE) / series.tick, 1 / series.tick
+    parameters = [
+        Parameter("within_bout_rate", 0.01 / longest, fastest, limit=limit),
+        Parameter("bout_initiation_rate", 0.01 / longest, fastest, limit=limit),
+        Parameter("bout_length", 1.0, 100.0 * series.start.size),
+        *(
+            Parameter(name, 0.0, 100 / span, offset=1 / span)
+            for letter, name in DECAY_RATES.items()
+            if letter in decay
+        ),
+    ]
+    if longest_refractory:
+        high = longest_refractory * (1 - 10 * _NUDGE)
+        parameters.append(Parameter("refractory_period", 0.0, high, high, longest_refractory))
+    names = [parameter.name for parameter in parameters]
+    offsets = np.array([parameter.offset for parameter in parameters])
+
+    def likelihood(free: np.ndarray) -> tuple[float, np.ndarray]:
+        steps = _NUDGE * (free + offsets)
+        terms = _pointwise(series, names, np.vstack([free, free + np.diag(steps)]))
+        return terms[0].sum(), (terms[1:] - terms[0]).sum(axis=1) / steps
+
+    return Surface(parameters, likelihood)
+
+
+def check_decay(decay: str) -> None:
+    """Refuse a name that is not one of the dynamic models."""
+    if decay not in DECAYS:
+        raise unknown("decay model", decay, DECAYS)
+
+
+def fit_decay(
+    irts: ArrayLike,
+    starts: ArrayLike | None = None,
+    decay: str = "qb",
+    resolution: float | None = None,
+    *,
+    clock: str | None = None,
+    censored: ArrayLike = False,
+    refractory: bool = False,
+    confidence: float = 0.95,
+) -> DecayFit:
+    """Fit Yamada & Kanemura's Eqs. 6-8. With only IRTs and starts, it is their continuous form.
+
+    starts: when each IRT began, in s. By default each begins as the last ends, from 0.
+    decay: what decays: any of q (bout length), b (initiation) and w (within-bout rate), or none.
+    resolution, clock: as in `fit_bouts`.
+    censored: true for each interval that was cut short, such as the last of a session.
+    refractory: add a shortest possible IRT, which real animals need.
+    """
+    chosen = settings(confidence=confidence, family="refractory" if refractory else "exponential")
+    return fit_series(irts, starts, censored, decay, resolution, clock, chosen)
+
+
+def _checked(
+    irts: ArrayLike, starts: ArrayLike | None, censored: ArrayLike
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    try:
+        length = np.array(irts, dtype=float, ndmin=1)
+        start = np.cumsum(length) - length if starts is None else np.array(starts, dtype=float)
+        cut = np.broadcast_to(censored, length.shape)
+    except (TypeError, ValueError):
+        raise InputError("Give IRTs and starts in seconds, and one `censored` for each.") from None
+    if cut.dtype != bool:
+        raise InputError("censored must be true or false for each interval, not a list of lengths.")
+    if start.shape != length.shape or not (np.isfinite(start) & (start >= 0)).all():
+        raise InputError("Each IRT needs a length and a start, finite and not negative.")
+    return length, start, cut
+
+
+def fit_series(
+    irts: ArrayLike,
+    starts: ArrayLike | None,
+    censored: ArrayLike,
+    decay: str,
+    resolution: float | None,
+    clock: str | None,
+    chosen: Settings,
+) -> DecayFit:
+    """Fit intervals under these settings. A whole-step clock has no refractory period."""
+    check_decay(decay)
+    length, start, cut = _checked(irts, starts, censored)
+    if (count := np.count_nonzero(~cut)) < chosen.min_irts:
+        raise InputError(f"There are only {count} IRTs; {chosen.min_irts} are needed.")
+    if not np.ptp(start):
+        raise InputError("All the IRTs start at one time, so they show no change.")
+    refractory = chosen.family != "exponential" and clock != "steps"
+    stray_share = chosen.stray_share if refractory else None
+    table = checked_sample(length[~cut], resolution, clock, length[cut], stray_share)
+    if table.tick:
+        length = np.rint(length / table.tick) * table.tick
+    guesses = list(rough_mixtures(length[~cut], 0.7 / (table.tick or length[~cut].min())))
+    shortest = table.table[VALUE, 0]
+    kind = np.where(cut, CENSORED, COMPLETE)
+    if table.strays:
+        kind[~cut & (length <= shortest + table.tick / 2)] = STRAY
+        length[kind == STRAY] = shortest
+    series = Series(start, length, kind, table.clock, table.tick)
+    longest_refractory = (shortest + table.tick * (table.clock == ROUNDED)) * refractory
+
+    surface = _surface(series, decay, longest_refractory)
+    slight = 1 / start.max()
+    values = [Values(*guess, slight / 10, slight, 0.0, longest_refractory / 2) for guess in guesses]
+    peak = surface.maximise([getattr(row, name) for name in surface.names] for row in values)
+    log_likelihood, free = peak.log_likelihood + table.stray_spread, len(surface.names)
+    return DecayFit(
+        estimates=_estimates(surface, peak, chosen.confidence),
+        decay=decay,
+        log_likelihood=log_likelihood,
+        aic=2 * free - 2 * log_likelihood,
+        bic=np.log(count) * free - 2 * log_likelihood,
+        interval_count=length.size,
+        confidence=chosen.confidence,
+        series=series,
+        surface=surface,
+        peak=peak,
+    )
+
+
+def _estimates(surface: Surface, peak: Peak, confidence: float) -> pd.DataFrame:
+    found = Values(**dict(zip(surface.names, surface.values(peak.place), strict=True)))
+    if found.bout_initiation_rate >= found.within_bout_rate or surface.at_bound(peak.place)[2]:
+        raise InputError("The IRTs show one limb, not two, so no bouts are there to change.")
+    ends = surface.intervals(peak, confidence, *([name] for name in surface.names))
+    ends["bout_length"] = max(ends["bout_length"][0], 1.0), ends["bout_length"][1]
+    return estimates_table(
+        {name: (value, *ends.get(name, (np.nan,) * 2)) for name, value in found._asdict().items()}
+    )
