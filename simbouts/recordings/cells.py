@@ -294,8 +294,6 @@ def _from_frame(frame: pd.DataFrame, is_header: HeaderTest, wanted: str) -> Tabl
     places = is_header(header)
     if not places:
         raise NoHeaderError(f"The DataFrame does not have {wanted}, but: {listing(header)}.")
-    if frame.empty:
-        raise InputError("The DataFrame or array has no rows.")
     columns = {}
     for role, place in places.items():
         column = frame.iloc[:, place]
@@ -305,5 +303,8 @@ def _from_frame(frame: pd.DataFrame, is_header: HeaderTest, wanted: str) -> Tabl
         columns[role] = np.array([*map(_value_text, distinct.tolist()), ""], dtype=object)[index]
     names = {role: header[place] for role, place in places.items()}
     table = Table("DataFrame", columns, np.arange(len(frame)), names, header, unit="row")
-    table.keep(frame.notna().any(axis=1).to_numpy())
+    if len(header) > 1:  # in a lone column, a missing value is no empty row
+        table.keep(frame.notna().any(axis=1).to_numpy())
+    if not table.lines.size:
+        raise InputError("The DataFrame or array has no rows.")
     return table

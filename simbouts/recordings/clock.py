@@ -137,7 +137,7 @@ def _name_shared_ticks(recording: Recording, layout: Layout, notes: Notes) -> np
     if repeats.size:
         kept[repeats] = layout.same_tick == "keep"
         notes.add(
-            "Responses that share a tick with the one before were kept, as IRTs of zero: {}. If "
+            "Responses that share a tick with the one before were kept: {}. If "
             "they are switch bounce or placeholders, add 'same_tick: drop' to the layout."
             if layout.same_tick == "keep"
             else "Responses that share a tick with the one before were dropped, as asked: {}.",

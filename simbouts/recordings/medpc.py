@@ -188,7 +188,7 @@ def _moment(text: str, source: str, line: int, date_order: str) -> datetime:
             raise ValueError
         first, second, third, *clock = map(int, re.findall(r"\d+", text))
         month, day, year = (second, first, third) if date_order == "dmy" else (first, second, third)
-        if first > 31:
+        if first > 999:
             year, month, day = first, second, third
         hour, minute, seconds = [*clock, 0, 0, 0][:3]
         if text.endswith("M"):

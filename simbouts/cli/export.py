@@ -1,0 +1,78 @@
+"""`simbouts export`: a dataset's events, bouts and measures as tidy CSV."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLES = ("measures", "bouts", "events")
+_ROWS_IN_EXCEL = 1_048_575
+_EVENTS_IN_A_BLOCK = 500_000
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="simbouts export",
+        description="Write events.csv, bouts.csv and measures.csv, for R, Prism or Excel.",
+    )
+    add = parser.add_argument
+    add("dataset", metavar="X.nc", help="from 'simbouts import' or 'simbouts run'")
+    add("--out", metavar="DIR", type=Path, required=True, help="the folder to write to")
+    add("--only", nargs="+", choices=TABLES, default=TABLES, help="write only these tables")
+    add(
+        "--analysis",
+        metavar="NAME",
+        help="default, paper or a YAML file; if not given, the dataset's own, or else default",
+    )
+    add("--overwrite", action="store_true", help="replace these tables if they exist")
+    return parser
+
+
+def _write(parts: Iterable["pd.DataFrame"], path: Path) -> int:
+    """Write a table part by part, and return its number of rows."""
+    from simbouts.files import write_csv
+
+    rows = 0
+    for index, part in enumerate(parts):
+        write_csv(part, path, append=index > 0)
+        rows += len(part)
+    return rows
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run the command and return its exit status."""
+    options = _parser().parse_args(arguments)
+
+    from simbouts import dataset
+    from simbouts.files import new_results
+
+    wanted = [name for name in TABLES if name in options.only]
+    names = tuple(f"{name}.csv" for name in wanted)
+    with (
+        dataset.load(options.dataset) as ds,
+        new_results(options.out, names, overwrite=options.overwrite) as staging,
+    ):
+        tables: dict[str, Iterable[pd.DataFrame]] = {
+            "events": map(dataset.events, dataset.blocks(ds, _EVENTS_IN_A_BLOCK))
+        }
+        if wanted != ["events"]:
+            from simbouts import analysis
+            from simbouts.analysis.bouts import bout_table
+            from simbouts.analysis.groups import tidy
+
+            own = analysis.stored_settings(ds) if "analysis" in ds.attrs else "default"
+            measures = analysis.analyze(ds, options.analysis or own)
+            tables["measures"] = [tidy(measures)]
+            tables["bouts"] = (
+                bout_table(block, measures) for block in dataset.blocks(ds, _EVENTS_IN_A_BLOCK)
+            )
+        rows = {name: _write(tables[name], staging / f"{name}.csv") for name in wanted}
+    for name, count in rows.items():
+        too_long = " (more than Excel can show)" * (count > _ROWS_IN_EXCEL)
+        print(f"{options.out / name}.csv: {count} rows{too_long}")
+    if rows.get("bouts") == 0:
+        print("No animal has bout measures. The column 'reason' in measures.csv says why.")
+    return 0
