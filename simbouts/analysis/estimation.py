@@ -22,6 +22,8 @@ from simbouts.analysis.climbing import (
     solve,
 )
 from simbouts.analysis.likelihood import (
+    NARROW,
+    ROUGHLY_NARROW,
     SCALE,
     SHAPE,
     SHARE,
@@ -201,9 +203,9 @@ def estimate(
     mixture = np.empty((3, count))
     terms, scores = np.empty((count, 3, table.shape[1])), np.empty((size + 1, table.shape[1]))
     full = IrtProblem(
-        family, IrtRows(table, strays, completed, clock, tick), mixture, terms, scores
+        family, IrtRows(table, strays, completed, clock, tick, NARROW), mixture, terms, scores
     )
-    grouped_rows = IrtRows(grouped_table, strays, grouped_completed, clock, tick)
+    grouped_rows = IrtRows(grouped_table, strays, grouped_completed, clock, tick, ROUGHLY_NARROW)
     grouped = IrtProblem(family, grouped_rows, mixture, terms, scores)
     bounds, theta, best = np.empty((2, size)), np.empty(size), np.empty(size)
     _set_bounds(full, bounds)

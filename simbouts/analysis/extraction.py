@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,16 +11,13 @@ import xarray as xr
 from simbouts import dataset
 from simbouts.analysis import options
 from simbouts.analysis.options import Analysis, Settings
+from simbouts.analysis.repeats import repeat_limit
 from simbouts.analysis.samples import sample
-from simbouts.dataset import EventType, Session
-from simbouts.errors import unknown
+from simbouts.analysis.stretches import check_names, stretches
+from simbouts.dataset import Session
 
 # What the interval after a response is.
 FITTED, REINFORCED, LAST = range(3)
-# On a coarser clock, two real responses often share a tick.
-_COARSEST_FOR_REPEATS = 0.25
-# Bounces are judged against responding that falls off no faster than this, per second.
-_FASTEST_RESPONDING = 20.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,122 +65,6 @@ class Intervals:
         return sample(self.irts, self.censored, self.clock, self.resolution, None).survivor()
 
 
-@dataclass(frozen=True)
-class _Stretch:
-    """The events of one unbroken stretch of analysed time."""
-
-    session: int
-    end: float
-    duration: float
-    responses: np.ndarray
-    reinforcers: np.ndarray
-    response_count: int
-    reinforcer_count: float
-
-
-def levers(types: Sequence[EventType], event: str) -> list[str]:
-    """Return the levers on which this event occurs."""
-    return list(dict.fromkeys(kind.lever for kind in types if kind.name == event))
-
-
-def stimuli(types: Sequence[EventType]) -> list[str]:
-    """Return the names of the stimuli."""
-    return list(dict.fromkeys(kind.label for kind in types if kind.name == "stimulus_on"))
-
-
-def check_names(types: Sequence[EventType], chosen: Settings) -> None:
-    """Refuse an event, lever or stimulus that the dataset does not know."""
-    names = dict.fromkeys(kind.name for kind in types)
-    # A dataset of silent animals may know no events at all.
-    if chosen.event not in names and (names or chosen.event != "response"):
-        raise unknown("event", chosen.event, names)
-    if chosen.lever not in (None, *levers(types, chosen.event)):
-        raise unknown("lever", chosen.lever, filter(None, levers(types, chosen.event)))
-    if chosen.stimulus not in (None, *stimuli(types)):
-        raise unknown("stimulus", chosen.stimulus, stimuli(types))
-
-
-def _presentations(session: Session, stimulus: str) -> list[tuple[float, float]]:
-    switches = [
-        k.name in ("stimulus_on", "stimulus_off") and k.label == stimulus for k in session.types
-    ]
-    at = np.flatnonzero(np.array(switches)[session.event])
-    spans, since = [], None
-    for time, code in zip(session.time[at].tolist(), session.event[at].tolist(), strict=True):
-        if session.types[code].name == "stimulus_on":
-            since = time if since is None else since
-        elif since is not None:
-            spans.append((since, time))
-            since = None
-    return spans if since is None else [*spans, (since, math.inf)]
-
-
-def _stretches(session: Session, chosen: Settings) -> Iterator[_Stretch]:
-    first = session.analysed_from if chosen.start is None else chosen.start
-    last = session.duration if chosen.end is None else min(chosen.end, session.duration)
-    if not first < last:
-        return
-    # Times are floats, so an event on a boundary may lie a hair to either side of it.
-    hair = session.resolution * 1e-3 or 1e-9
-    skipped = session.time.searchsorted(first - hair)
-    time, event, types = session.time[skipped:], session.event[skipped:], session.types
-
-    def times(name: str, lever: str | None) -> np.ndarray:
-        wanted = [kind.name == name and lever in (None, kind.lever) for kind in types]
-        return time[np.array(wanted, dtype=bool).take(event)]
-
-    responses = times(chosen.event, chosen.lever)
-    credited = reinforcers = times("reinforcer", None)
-    known = True
-    if chosen.lever is not None and len(levers(types, chosen.event)) > 1:
-        credited, known = times("reinforcer", chosen.lever), any(levers(types, "reinforcer"))
-    spans = [(first, last)]
-    if chosen.stimulus is not None:
-        shown = _presentations(session, chosen.stimulus)
-        spans = [(max(on, first), min(off, last)) for on, off in shown if on < last and off > first]
-    for begin, end in spans:
-        # An event at the very start is not counted. It opens an IRT, unless it was made under
-        # the stimulus before.
-        counted = begin + hair if begin else -hair
-        edges = np.array([begin - hair if begin == first else counted, counted, end + hair])
-        opens, counts, closes = responses.searchsorted(edges).tolist()
-        held, earned = reinforcers.searchsorted(edges), credited.searchsorted(edges)
-        yield _Stretch(
-            session=session.number,
-            end=end,
-            duration=end - begin,
-            responses=responses[opens:closes],
-            reinforcers=reinforcers[held[0] : held[2]],
-            response_count=closes - counts,
-            reinforcer_count=int(earned[2] - earned[1]) if known else math.nan,
-        )
-
-
-def _repeat_limit(gaps: np.ndarray, clock: str, tick: float, chosen: Settings) -> float:
-    """Return the gap below which a response repeats the one before it; 0 if none does.
-
-    The shortest gaps are in excess when they outnumber by half, and by three standard errors,
-    what the next two windows of the same width lead one to expect.
-    """
-    holds_zeros = clock == "rounded" and chosen.clock_aware
-    impossible = 0.0 if holds_zeros else max(tick / 2, 1e-12)
-    if chosen.merge_repeats == "never" or (clock == "steps" and chosen.merge_repeats == "auto"):
-        return impossible
-    width = max(math.ceil(chosen.bounce / tick - 1e-9), 1) * tick if tick else chosen.bounce
-    limit = max(width - tick / 2, impossible)
-    if chosen.merge_repeats == "always":
-        return limit
-    if tick > _COARSEST_FOR_REPEATS or not width:
-        return impossible
-    below = [np.count_nonzero(gaps < limit + window * width) for window in range(3)]
-    first, second, third = below[0], below[1] - below[0], below[2] - below[1]
-    fall = min((second + 1) / (third + 1), math.exp(_FASTEST_RESPONDING * width))
-    narrower = limit / width
-    ratio = 1.5 * narrower * fall ** ((1 + narrower) / 2)
-    excess = first - ratio * second > 3 * math.sqrt(ratio * (first + second))
-    return limit if excess else impossible
-
-
 def _joined(parts: list[np.ndarray], dtype: type = float) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
 
@@ -207,16 +87,18 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
         # Not to the even tick, which would favour even IRTs when a finer clock is read as this.
         return np.floor(times / tick + 0.5001) if tick else np.asarray(times)
 
-    stretches = [stretch for session in sessions for stretch in _stretches(session, chosen)]
-    stamps = [on_clock(stretch.responses) for stretch in stretches]
+    spans = [stretch for session in sessions for stretch in stretches(session, chosen)]
+    stamps = [on_clock(stretch.responses) for stretch in spans]
     raw_gaps = [(stamp[1:] - stamp[:-1]) * unit for stamp in stamps]
     pooled = _joined(raw_gaps)
-    limit = _repeat_limit(pooled, clock, tick, chosen)
+    limit = repeat_limit(pooled, clock, tick, chosen)
     merged = int(np.count_nonzero(pooled < limit))
+    # A continuous fit cannot take IRTs of zero, but the responses may be real and still count.
+    spurious = chosen.merge_repeats != "never" and chosen.clock_aware
     columns: dict[str, list[np.ndarray]] = {
         name: [] for name in ("time", "session", "gap", "kind", "cut_at", "pauses")
     }
-    for stretch, stamp, gaps in zip(stretches, stamps, raw_gaps, strict=True):
+    for stretch, stamp, gaps in zip(spans, stamps, raw_gaps, strict=True):
         if not stamp.size:
             continue
         time = stretch.responses
@@ -247,9 +129,9 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
         phase=coarsest.phase,
         clock=clock,
         resolution=tick,
-        duration=sum(stretch.duration for stretch in stretches),
-        response_count=sum(stretch.response_count for stretch in stretches),
-        reinforcer_count=sum(stretch.reinforcer_count for stretch in stretches),
+        duration=sum(stretch.duration for stretch in spans),
+        response_count=sum(stretch.response_count for stretch in spans) - merged * spurious,
+        reinforcer_count=sum(stretch.reinforcer_count for stretch in spans),
         same_tick_count=pooled.size - int(np.count_nonzero(pooled)),
         merged_count=merged,
         **{name: _joined(parts, types.get(name, float)) for name, parts in columns.items()},

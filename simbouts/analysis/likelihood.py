@@ -18,8 +18,9 @@ from simbouts.compiling import inlined, kernel
 LIMB_SOURCE = Path(limb.__file__)
 SHARE, SCALE, SHAPE = range(3)
 VALUE, WEIGHT, LOG_CENTRE = range(3)
-# A tick is narrow when a log-normal limb's local SD spans this many.
-_NARROW = 20
+# A tick is taken as narrow when a log-normal limb's local SD spans this many: for the likelihood
+# to seven digits, and for the rough search among starts.
+NARROW, ROUGHLY_NARROW = 20.0, 3.0
 
 
 class IrtRows(NamedTuple):
@@ -33,6 +34,7 @@ class IrtRows(NamedTuple):
     completed: int
     clock: int
     tick: float
+    narrow: float
 
 
 class IrtProblem(NamedTuple):
@@ -100,7 +102,7 @@ def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarra
                 value = height * limb.decay(scaled - lift)
                 term = value, value * (scaled + height_slope), value * rate
             elif point and (
-                clock == EXACT or (family == LOGNORMAL and time * shape > _NARROW * tick)
+                clock == EXACT or (family == LOGNORMAL and time * shape > rows.narrow * tick)
             ):
                 centre = time - tick / 2 if clock == STEPS else time
                 log_ratio = table[LOG_CENTRE, row] - log_scale
@@ -115,6 +117,20 @@ def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarra
                     term = max(before[0] - term[0], 0.0), before[1] - term[1], before[2] - term[2]
             terms[k, 0, row], terms[k, 1, row], terms[k, 2, row] = term
     return lifted
+
+
+@inlined
+def _sum_of_logs(weight: np.ndarray, values: np.ndarray, size: int) -> float:
+    """Multiply while that is safe, since a logarithm costs as much as the rest of a row."""
+    total, product = 0.0, 1.0
+    for row in range(size):
+        if weight[row] != 1 or not 1e-100 < values[row] < 1e100:
+            total += weight[row] * math.log(values[row])
+            continue
+        product *= values[row]
+        if not 1e-200 < product < 1e200:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
 
 
 @kernel(LIMB_SOURCE)
@@ -132,8 +148,8 @@ def log_likelihood(problem: IrtProblem, theta: np.ndarray, gradient: np.ndarray)
         share = mixture[SHARE, k]
         for row in range(size):
             inverse[row] += share * terms[k, 0, row]
+    total += _sum_of_logs(weight, inverse, size)
     for row in range(size):
-        total += weight[row] * math.log(inverse[row])
         inverse[row] = 1 / inverse[row]
     for k in range(count):
         share, shape = mixture[SHARE, k], mixture[SHAPE, k]

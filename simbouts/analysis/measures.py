@@ -12,18 +12,11 @@ import xarray as xr
 
 from simbouts import checks, dataset
 from simbouts.analysis import options, variables
-from simbouts.analysis.extraction import (
-    REINFORCED,
-    Intervals,
-    check_names,
-    extract,
-    levers,
-    sessions_by_phase,
-    stimuli,
-)
+from simbouts.analysis.extraction import REINFORCED, Intervals, extract, sessions_by_phase
 from simbouts.analysis.fits import MEASURES, BoutFit
 from simbouts.analysis.options import Analysis, Settings
 from simbouts.analysis.samples import sample
+from simbouts.analysis.stretches import check_names, levers, stimuli
 from simbouts.analysis.verdicts import (
     NO_BOUTS,
     UNDETERMINED,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simbouts.analysis.likelihood import (
+    NARROW,
     SCALE,
     SHAPE,
     SHARE,
@@ -79,7 +80,7 @@ class Mixture:
     def _posterior(self, irts: np.ndarray) -> np.ndarray:
         values, place = np.unique(irts, return_inverse=True)
         clock, tick = CLOCKS[self.clock], self.resolution
-        rows = IrtRows(row_table(values, 1.0, clock, tick), 0, values.size, clock, tick)
+        rows = IrtRows(row_table(values, 1.0, clock, tick), 0, values.size, clock, tick, NARROW)
         terms = np.empty((self.shares.size, 3, values.size))
         fill_terms(FAMILIES[self.family], rows, self.parameters, terms)
         weighted = self.shares[:, None] * terms[:, 0]

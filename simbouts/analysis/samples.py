@@ -10,6 +10,7 @@ from simbouts.analysis.limbs import CLOCKS, EXACT, STEPS
 from simbouts.compiling import kernel
 
 _FEWEST_STRAYS = 2
+_MOST_POOLED = 0.25
 # A grouped row spans at most this ratio of times and this share of the IRTs.
 _GROUP_RATIO, _GROUP_SHARE = 1.25, 1 / 12
 
@@ -82,6 +83,10 @@ def _strays(irts: np.ndarray, clock: int, tick: float, share: float) -> tuple[in
     first_kept = irts[min(allowed, irts.size - 1)]
     count = int(irts.searchsorted(first_kept))
     if clock != EXACT:
+        # Strays alone in their row would pull the refractory period down to themselves.
+        padded = int(irts.searchsorted(first_kept, side="right"))
+        if count and padded <= _MOST_POOLED * irts.size:
+            return padded, first_kept, (first_kept - irts[0]) / tick + 1
         return count, first_kept - tick, (first_kept - irts[0]) / tick
     count = count or int(irts.searchsorted(first_kept, side="right"))
     edge = (irts[count - 1] + irts[count]) / 2 if count < irts.size else 2 * irts[-1]

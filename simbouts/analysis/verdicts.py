@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from simbouts.analysis.fits import BoutFit, checked_sample, fit_sample
@@ -37,23 +38,43 @@ def stray_share(chosen: Settings) -> float | None:
     return chosen.stray_share or (None if chosen.family == "exponential" else 0.0)
 
 
+def _apart(fit: BoutFit, chosen: Settings) -> bool:
+    """Whether two limbs differ enough to be bouts and pauses."""
+    if not fit.separation >= chosen.min_separation:
+        return False
+    if fit.family != "lognormal":
+        return True
+    # Two overlapping log-normals also describe one skewed process, such as gamma IRTs. That is
+    # more regular than random responding, as bouts are only if their limbs stand clear.
+    sigmas, shares = fit.sigmas, fit.shares
+    distance = math.log(fit.scales[1] / fit.scales[0]) / math.sqrt((sigmas**2).mean())
+    clear = distance > 2 and fit.scales[0] > fit.resolution
+    return clear or shares @ (fit.means**2 * np.exp(sigmas**2)) > 2 * (shares @ fit.means) ** 2
+
+
 def weigh(data: Sample, chosen: Settings) -> Evidence:
     """Fit one limb and two, and give the verdict. It does not depend on any other animal."""
-    singles = [fit_sample(data, family, 1, chosen.confidence) for family in families(chosen)]
-    double = {family: fit_sample(data, family, 2, chosen.confidence) for family in families(chosen)}
-    single = min(singles, key=lambda fit: fit.bic)
-    best = min(double.values(), key=lambda fit: (bool(fit.reason), fit.bic))
-    gain, separation = single.bic - best.bic, best.separation
-    apart = separation >= chosen.min_separation
-    if apart and gain > chosen.min_bic_gain:
+    one, two = (
+        {family: fit_sample(data, family, limbs, chosen.confidence) for family in families(chosen)}
+        for limbs in (1, 2)
+    )
+    single = min(one.values(), key=lambda fit: fit.bic)
+    best = min(two.values(), key=lambda fit: (bool(fit.reason), fit.bic))
+    gain, margin = single.bic - best.bic, chosen.min_bic_gain
+
+    def left_open(family: str) -> bool:
+        """Whether two limbs lead, or clearly beat one of their own family and trail by little."""
+        fit = two[family]
+        contends = fit.bic < max(single.bic, min(single.bic + margin, one[family].bic - margin))
+        return contends and (_apart(fit, chosen) or misfits(single, chosen))
+
+    if gain > margin and _apart(best, chosen):
         verdict = BOUTS
-    elif data.size >= chosen.decisive_irts and (
-        gain <= 0 or not (apart or misfits(single, chosen))
-    ):
-        verdict = NO_BOUTS
-    else:
+    elif data.size < chosen.decisive_irts or any(map(left_open, two)):
         verdict = UNDETERMINED
-    return Evidence(single, double, gain, separation, verdict)
+    else:
+        verdict = NO_BOUTS
+    return Evidence(single, two, gain, best.separation, verdict)
 
 
 def misfits(fit: BoutFit, chosen: Settings) -> bool:

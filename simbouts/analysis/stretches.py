@@ -1,0 +1,103 @@
+"""Which events of a session are analysed: the window, the event, the lever and the stimulus."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simbouts.analysis.options import Settings
+from simbouts.dataset import EventType, Session
+from simbouts.errors import unknown
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The events of one unbroken stretch of analysed time."""
+
+    session: int
+    end: float
+    duration: float
+    responses: np.ndarray
+    reinforcers: np.ndarray
+    response_count: int
+    reinforcer_count: float
+
+
+def levers(types: Sequence[EventType], event: str) -> list[str]:
+    """Return the levers on which this event occurs."""
+    return list(dict.fromkeys(kind.lever for kind in types if kind.name == event))
+
+
+def stimuli(types: Sequence[EventType]) -> list[str]:
+    """Return the names of the stimuli."""
+    return list(dict.fromkeys(kind.label for kind in types if kind.name == "stimulus_on"))
+
+
+def check_names(types: Sequence[EventType], chosen: Settings) -> None:
+    """Refuse an event, lever or stimulus that the dataset does not know."""
+    names = dict.fromkeys(kind.name for kind in types)
+    # A dataset of silent animals may know no events at all.
+    if chosen.event not in names and (names or chosen.event != "response"):
+        raise unknown("event", chosen.event, names)
+    if chosen.lever not in (None, *levers(types, chosen.event)):
+        raise unknown("lever", chosen.lever, filter(None, levers(types, chosen.event)))
+    if chosen.stimulus not in (None, *stimuli(types)):
+        raise unknown("stimulus", chosen.stimulus, stimuli(types))
+
+
+def _presentations(session: Session, stimulus: str) -> list[tuple[float, float]]:
+    switches = [
+        k.name in ("stimulus_on", "stimulus_off") and k.label == stimulus for k in session.types
+    ]
+    at = np.flatnonzero(np.array(switches)[session.event])
+    spans, since = [], None
+    for time, code in zip(session.time[at].tolist(), session.event[at].tolist(), strict=True):
+        if session.types[code].name == "stimulus_on":
+            since = time if since is None else since
+        elif since is not None:
+            spans.append((since, time))
+            since = None
+    return spans if since is None else [*spans, (since, math.inf)]
+
+
+def stretches(session: Session, chosen: Settings) -> Iterator[Stretch]:
+    """Yield the analysed window of a session, or each presentation of the stimulus within it."""
+    first = session.analysed_from if chosen.start is None else chosen.start
+    last = session.duration if chosen.end is None else min(chosen.end, session.duration)
+    if not first < last:
+        return
+    # Times are floats, so an event on a boundary may lie a hair to either side of it.
+    hair = session.resolution * 1e-3 or 1e-9
+    skipped = session.time.searchsorted(first - hair)
+    time, event, types = session.time[skipped:], session.event[skipped:], session.types
+
+    def times(name: str, lever: str | None) -> np.ndarray:
+        wanted = [kind.name == name and lever in (None, kind.lever) for kind in types]
+        return time[np.array(wanted, dtype=bool).take(event)]
+
+    responses = times(chosen.event, chosen.lever)
+    credited = reinforcers = times("reinforcer", None)
+    known = True
+    if chosen.lever is not None and len(levers(types, chosen.event)) > 1:
+        credited, known = times("reinforcer", chosen.lever), any(levers(types, "reinforcer"))
+    spans = [(first, last)]
+    if chosen.stimulus is not None:
+        shown = _presentations(session, chosen.stimulus)
+        spans = [(max(on, first), min(off, last)) for on, off in shown if on < last and off > first]
+    for begin, end in spans:
+        # An event at the very start is not counted. It opens an IRT, unless it was made under
+        # the stimulus before.
+        counted = begin + hair if begin else -hair
+        edges = np.array([begin - hair if begin == first else counted, counted, end + hair])
+        opens, counts, closes = responses.searchsorted(edges).tolist()
+        held, earned = reinforcers.searchsorted(edges), credited.searchsorted(edges)
+        yield Stretch(
+            session=session.number,
+            end=end,
+            duration=end - begin,
+            responses=responses[opens:closes],
+            reinforcers=reinforcers[held[0] : held[2]],
+            response_count=closes - counts,
+            reinforcer_count=int(earned[2] - earned[1]) if known else math.nan,
+        )
