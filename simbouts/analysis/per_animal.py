@@ -92,7 +92,7 @@ def _analysed(sessions: list[Session], chosen: Settings) -> Analysed:
             stretch.reinforcers,
         )
         for session in sessions
-        for stretch in extraction._stretches(session, chosen)
+        for stretch in extraction.stretches(session, chosen)
     ]
     return Analysed(intervals, windows)
 
