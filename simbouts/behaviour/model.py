@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from simbouts import checks
 from simbouts.behaviour.curves import Probability
 from simbouts.behaviour.learning import Rule
-from simbouts.behaviour.parameters import Parameter, Source
+from simbouts.behaviour.parameters import Parameter, Source, checked
+from simbouts.errors import InputError
 
 LEVELS = ("subsystem", "mode", "module", "action")
 ROOT = "system"
@@ -66,6 +68,21 @@ class Model:
     @property
     def defaults(self) -> dict[str, float]:
         return {name: parameter.value for name, parameter in self.parameters.items()}
+
+    def checked_values(self, changes: Mapping[str, float] | None = None) -> dict[str, float]:
+        """Return the defaults with these changes, refusing any that one animal could not have."""
+        given = checks.mapping(changes, f"params of model {self.name}", self.parameters)
+        values = self.defaults | {
+            name: checked(value, name, self.parameters[name].kind) for name, value in given.items()
+        }
+        self.refuse_overfull(values)
+        return values
+
+    def refuse_overfull(self, values: Values) -> None:
+        for state, _ in self.overfull_states(values):
+            raise InputError(
+                f"The probabilities of leaving '{state}' can sum to more than 1. Lower them."
+            )
 
     def probabilities(self) -> Iterator[Probability]:
         for node in self.nodes.values():

@@ -31,6 +31,7 @@ _LONG_NAMES = {
     "p_disengage": "probability per step of disengaging",
     "p_advance": "probability per step of reaching the next disengaged state",
     "p_consume": "probability per step of entering consumption",
+    "p_resume": "probability per step of going from consumption back to responding",
     "p_finish": "probability per step that consumption ends",
     "drift_time": "time constant of the drifting variable",
 }

@@ -3,11 +3,12 @@
 import dataclasses
 import re
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 from simbouts import checks
 from simbouts.behaviour.curves import CURVES, VARIABLES, Probability
-from simbouts.behaviour.learning import find_rule
+from simbouts.behaviour.learning import Rule, find_rule
 from simbouts.behaviour.model import CHOICE, FOOD, LEVELS, ROOT, Learning, Model, Node
 from simbouts.behaviour.parameters import KINDS, Parameter, Source, checked
 from simbouts.behaviour.structure import check_graph, split_into_stages
@@ -33,7 +34,8 @@ _RESERVED_EVENTS = (FOOD, "response", "state", "stimulus_on", "stimulus_off")
 class _Reader:
     """Reads nodes, and learns each parameter's range from the places that use it."""
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Mapping[str, Any], load_rules: bool) -> None:
+        self.load_rules = load_rules
         self.name = str(config.get("name", "model"))
         self.as_printed = checks.flag(config.get("as_printed", False), "model.as_printed")
         self.given = {key: value for key, value in config.items() if key not in MODEL_KEYS}
@@ -147,17 +149,19 @@ class _Reader:
         return table
 
     def _learning(self, spec: dict[str, Any], where: str, options: int) -> Learning:
-        try:
-            rule = find_rule(str(spec["rule"]))
-        except InputError as error:
-            raise InputError(f"In {where}: {error}") from None
-        renamed = checks.mapping(spec.get("parameters"), f"parameters of {where}", rule.parameters)
         flags = {
             key: checks.flag(spec.get(key, default), f"{key} of {where}")
             for key, default in _LEARNING_FLAGS.items()
         }
         if flags["leave_to_sibling"] and options < 2:
             raise InputError(f"The {where} has leave_to_sibling and only one child.")
+        if not self.load_rules:
+            return Learning(Rule(Path(str(spec["rule"])).stem, {}, {}, _never, _never), {}, **flags)
+        try:
+            rule = find_rule(str(spec["rule"]))
+        except InputError as error:
+            raise InputError(f"In {where}: {error}") from None
+        renamed = checks.mapping(spec.get("parameters"), f"parameters of {where}", rule.parameters)
         sources = {
             name: self.source(renamed.get(name, name), f"the rule of {where}", kind)
             for name, kind in rule.parameters.items()
@@ -174,6 +178,10 @@ class _Reader:
     def refuse_unused(self) -> None:
         for name in self.given.keys() - self.used:
             raise unknown(f"parameter of model {self.name}:", name, sorted(self.used))
+
+
+def _never(*_: Any) -> NoReturn:
+    raise AssertionError("The rule was not loaded.")
 
 
 def _start(spec: Any, where: str, children: tuple[str, ...]) -> dict[str, float]:
@@ -215,9 +223,12 @@ def _node_specs(config: Mapping[str, Any]) -> dict[str, tuple[str, dict[str, Any
     return {ROOT: (ROOT, root), **specs}
 
 
-def parse_model(config: Mapping[str, Any]) -> Model:
-    """Return the model that a YAML file's content describes."""
-    reader, specs = _Reader(config), _node_specs(config)
+def parse_model(config: Mapping[str, Any], *, load_rules: bool = True) -> Model:
+    """Return the model that a YAML file's content describes.
+
+    Without `load_rules` no rule's code is run, and the model can be drawn but not simulated.
+    """
+    reader, specs = _Reader(config, load_rules), _node_specs(config)
     nodes = {name: reader.node(name, level, spec) for name, (level, spec) in specs.items()}
     check_graph(nodes)
     for name, (_, spec) in specs.items():
@@ -247,9 +258,9 @@ def parse_model(config: Mapping[str, Any]) -> Model:
     if any(p.variable == "drift" for p in model.probabilities()):
         drift_time = reader.source("drift_time", "the drift", "positive", "s")
         model = dataclasses.replace(model, drift_time=drift_time)
-    reader.refuse_unused()
+    if load_rules:
+        reader.refuse_unused()
     if reader.as_printed and not any("as_printed" in spec for _, spec in specs.values()):
         raise InputError(f"Model {model.name} has no printed variant. Leave as_printed out.")
-    for state, _ in model.overfull_states(model.defaults):
-        raise InputError(f"The probabilities of leaving '{state}' can sum to more than 1.")
+    model.refuse_overfull(model.defaults)
     return model

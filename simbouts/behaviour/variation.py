@@ -159,5 +159,4 @@ def _refuse_impossible_centres(
     for name, values in centres.items():
         for value in values[~model.parameters[name].allows(values)][:1]:
             checked(float(value), name, model.parameters[name].kind)
-    for state, _ in model.overfull_states(centres):
-        raise InputError(f"The probabilities of leaving '{state}' can sum to more than 1.")
+    model.refuse_overfull(centres)

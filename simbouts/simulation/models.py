@@ -1,0 +1,84 @@
+"""One animal's model and parameter values, from a model's name or from a simulated dataset."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from simbouts import checks
+from simbouts.behaviour import Model, parse_model
+from simbouts.behaviour.exact import MarkovChain
+from simbouts.errors import InputError
+from simbouts.simulation.configuration import model_config, plain
+from simbouts.simulation.parameter_layers import model_with
+
+
+def model_and_values(
+    model: Any, params: Mapping[str, Any] | None = None
+) -> tuple[Model, dict[str, float]]:
+    """Return a model, from its name, file or mapping, and its values after `params`."""
+    if isinstance(model, Model):
+        return model, model.checked_values(params)
+    spec, (left,) = model_with(model_config(plain(model)), plain(params))
+    parsed = parse_model(spec)
+    structural = spec.keys() - parsed.parameters.keys()
+    return parsed, parsed.checked_values({n: v for n, v in left.items() if n not in structural})
+
+
+def stored_model(ds: xr.Dataset, group: str) -> Model:
+    """Return the hierarchy that a group was simulated with. No rule's code is run."""
+    if "config" not in ds.attrs:
+        raise InputError("This dataset was not simulated, so it has no model.")
+    config = json.loads(ds.attrs["config"])
+    own = (config["groups"] or {}).get(group) or {}
+    spec, _ = model_with(own.get("model", config["model"]), config["params"], own.get("params"))
+    return parse_model(spec, load_rules=False)
+
+
+def chosen_label(ds: xr.Dataset, dim: str, label: str | None) -> str:
+    """Return the animal or phase that was asked for, which may be left out if there is one."""
+    labels = np.atleast_1d(ds[dim].values).tolist()
+    if label is None and len(labels) > 1:
+        raise InputError(f"This dataset has several. Choose one, as in {dim}='{labels[0]}'.")
+    return checks.one_of(labels[0] if label is None else label, dim, labels)
+
+
+def resolve_model(
+    source: Any, params: Mapping[str, Any] | None, animal: str | None, phase: str | None
+) -> tuple[Model, dict[str, float]]:
+    """Return the model and values of a name, a file, a mapping, or an animal of a dataset."""
+    if not isinstance(source, xr.Dataset):
+        if animal is not None or phase is not None:
+            raise InputError("animal and phase choose from a dataset. Give one, or leave them out.")
+        return model_and_values(source, params)
+    labels = {"animal": chosen_label(source, "animal", animal)}
+    labels["phase"] = chosen_label(source, "phase", phase)
+    one = source.sel({dim: label for dim, label in labels.items() if dim in source.dims})
+    model = stored_model(source, one["group"].item())
+    values = {name: float(one[name]) for name in model.parameters}
+    return model, model.checked_values(values | checks.mapping(params, "params"))
+
+
+def exact(
+    model: Any,
+    params: Mapping[str, Any] | None = None,
+    *,
+    animal: str | None = None,
+    phase: str | None = None,
+    p_reinforcer: float = 0.0,
+    stimuli: Collection[str] = (),
+    records: str | None = None,
+) -> MarkovChain:
+    """Return a stationary Markov model as a chain whose methods give exact results.
+
+    `model` is a name, a YAML file or a mapping, or a simulated dataset with an `animal` (and a
+    `phase`) whose own parameters are used. `MarkovChain` explains the other keywords.
+    """
+    return MarkovChain(
+        *resolve_model(model, params, animal, phase),
+        p_reinforcer=p_reinforcer,
+        stimuli=stimuli,
+        records=records,
+    )
