@@ -66,7 +66,11 @@ def spread(measures: xr.Dataset, name: str, *, ax: Axes | None = None) -> Axes:
     colour, handles = colours(condition), []
     for label, shade in colour.items():
         counts = np.histogram(values[condition == label], edges)[0]
-        fill = {"facecolor": (shade, 0.3), "edgecolor": shade, "linewidth": 0.8}
+        fill = {
+            "facecolor": (shade, 0.35 / len(colour) ** 1.5),
+            "edgecolor": shade,
+            "linewidth": 0.8,
+        }
         handles.append(ax.stairs(counts, edges, fill=True, **fill))
     ax.locator_params(axis="y", integer=True, nbins=5)
     if 1 < len(colour) <= 12:
@@ -78,7 +82,7 @@ def spread(measures: xr.Dataset, name: str, *, ax: Axes | None = None) -> Axes:
 def group_comparison(
     measures: xr.Dataset, name: str, *, x: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw each animal as a point beside its group's mean and 95% interval.
+    """Draw each animal as a point beside its group's mean and its interval.
 
     `x` is the factor along the axis: group, phase or a swept key. The others set the colour.
     Lines join an animal's points, and an open point has an undetermined verdict.
@@ -120,7 +124,9 @@ def group_comparison(
         legend(ax, handles, colour, loc="best", handletextpad=0.1)
     if not wide and table[name].min() >= 0:
         # A far limit of a small group must not squash the points.
-        ax.set_ylim(0, min(ax.get_ylim()[1], 1.5 * table[name].max()) * 1.06 or 1)
+        top = min(ax.get_ylim()[1], 1.5 * table[name].max()) * 1.06 or 1
+        ax.set_ylim(min(0, table[name].min() - 0.03 * top), top)
+        ax.locator_params(axis="y", nbins=5)
     return ax
 
 
@@ -139,7 +145,7 @@ def _points(ax: Axes, rows: pd.DataFrame, name: str, total: int) -> None:
     for (shade, hollow), part in rows.assign(_open=in_doubt).groupby(["_shade", "_open"]):
         face = {"markerfacecolor": "white", "mew": 0.7} if hollow else {"mew": 0}
         (line,) = ax.plot(part["_at"], part[name], "o", color=shade, ms=size, alpha=alpha, **face)
-        line.set(rasterized=total > _MOST_VECTOR_POINTS, clip_on=False, in_layout=False)
+        line.set_rasterized(total > _MOST_VECTOR_POINTS)
 
 
 def _join(ax: Axes, rows: pd.DataFrame, name: str, shade: str) -> None:

@@ -8,6 +8,7 @@ _TITLES = {
     "within_bout_rate": "Within-bout rate",
     "bout_initiation_rate": "Bout-initiation rate",
     "post_reinforcement_pause": "Post-reinforcement pause",
+    "ks_distance": "Kolmogorov-Smirnov distance",
     "q_pref": "Preference value",
     "q_cost": "Cost value",
 }

@@ -158,12 +158,17 @@ class _LogTicks(ticker.Locator):
         return (v0 / 1.25, v1 * 1.25) if np.isclose(v0, v1, rtol=1e-9, atol=0) else (v0, v1)
 
 
+def plain(value: float) -> str:
+    """Return a tick's label without a power of ten, where that is short."""
+    return f"{value:.6g}".replace("e-0", "e-")
+
+
 def log_axis(ax: Axes, which: str) -> None:
     """Make axis "x" or "y" logarithmic, labelled with plain numbers."""
     (ax.set_xscale if which == "x" else ax.set_yscale)("log", nonpositive="mask")
     axis: Axis = ax.xaxis if which == "x" else ax.yaxis
     axis.set_major_locator(_LogTicks())
-    axis.set_major_formatter(lambda value, _: f"{value:.6g}".replace("e-0", "e-"))
+    axis.set_major_formatter(lambda value, _: plain(value))
     axis.set_minor_locator(ticker.NullLocator())
 
 

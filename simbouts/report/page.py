@@ -65,9 +65,18 @@ class Page:
         self._add("code", text=text, summary=summary)
 
     def table(
-        self, table: pd.DataFrame, caption: str = "", *, file: str = "", max_rows: int = MAX_ROWS
+        self,
+        table: pd.DataFrame,
+        caption: str = "",
+        *,
+        file: str = "",
+        max_rows: int = MAX_ROWS,
+        folded: str = "",
     ) -> None:
-        """Add a table's columns and first rows. `file` names the CSV file that has them all."""
+        """Add a table's columns and first rows. `file` names the CSV file that has them all.
+
+        With `folded`, only that text shows until the reader clicks on it.
+        """
         shown = table.head(max_rows)
         self._add(
             "table",
@@ -77,6 +86,7 @@ class Page:
             rows=[[cell(value) for value in row] for row in shown.itertuples(index=False)],
             total=len(table),
             file=file,
+            folded=folded,
         )
 
     def figure(self, figure: "Figure", name: str, caption: str = "") -> None:

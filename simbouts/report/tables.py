@@ -5,10 +5,12 @@ import xarray as xr
 
 from simbouts.analysis import groups
 from simbouts.plots.labels import title, title_with_units
+from simbouts.report import wording
 from simbouts.report.formatting import counted, p_value, with_interval
 
 _TERMINAL_MEASURES = (*groups.BOUT_MEASURES, "response_rate")
 _TERMINAL_ROWS = 24
+_TERMINAL_CONTRASTS = 12
 
 
 def varied_factors(measures: xr.Dataset, summary: pd.DataFrame) -> list[str]:
@@ -50,7 +52,7 @@ def contrasts_table(measures: xr.Dataset, contrasts: pd.DataFrame) -> pd.DataFra
         {
             "Comparison": label,
             "Measure": title(row.measure),
-            "Ratio [95% CI]": with_interval(row.ratio, row.low, row.high),
+            f"Ratio [{wording.level(measures)} CI]": with_interval(row.ratio, row.low, row.high),
             "p": p_value(row.p),
             "Corrected p": p_value(row.p_adjusted),
             "Test": row.test + (", arithmetic" if row.average == "arithmetic" else ""),
@@ -74,14 +76,26 @@ def _aligned(table: pd.DataFrame) -> list[str]:
         name, bracket, units = str(heading).partition(" (")
         texts = [name, bracket.strip() + units, *map(str, values)]
         columns.append([text.ljust(max(map(len, texts))) for text in texts])
-    return ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
+    lines = ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    return [line for line in lines if line]
 
 
 def terminal_table(measures: xr.Dataset) -> str:
-    """Return group means with their intervals, and what a reader must know of them."""
-    summary = groups.summarize(measures, [n for n in _TERMINAL_MEASURES if n in measures])
+    """Return group means with their intervals, the contrasts if few, and what to beware of."""
+    summary = groups.summarize(measures, _TERMINAL_MEASURES)
     table = means_table(measures, summary)
-    lines = ["Means [95% confidence interval]", *_aligned(table.head(_TERMINAL_ROWS))]
+    lines = [f"Means [{wording.level(measures)} confidence interval]"]
+    lines += _aligned(table.head(_TERMINAL_ROWS))
     if len(table) > _TERMINAL_ROWS:
         lines.append(f"... and {counted(len(table) - _TERMINAL_ROWS, 'more row')} in groups.csv")
-    return "\n".join(lines)
+    contrasts = groups.contrasts(measures).dropna(subset="p")
+    shown = contrasts[contrasts["measure"].isin(_TERMINAL_MEASURES)]
+    if 0 < len(shown) <= _TERMINAL_CONTRASTS:
+        ratios = contrasts_table(measures, shown).drop(columns=["p", "Test"])
+        lines += ["", *_aligned(ratios)]
+    elif len(contrasts):
+        lines += ["", f"{wording.significant(contrasts)} See contrasts.csv."]
+    said = [wording.verdicts(measures), *wording.cautions(measures)]
+    if "analysis" in measures.attrs:
+        said.insert(0, f"Fit: {wording.fit_name(measures)}.")
+    return "\n".join([*lines, "", *said])

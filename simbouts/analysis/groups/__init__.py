@@ -1,15 +1,25 @@
 """From each animal's measures to groups: means, and contrasts as ratios. See docs/groups.md."""
 
-from simbouts.analysis.groups.contrasts import contrast_dataset, contrasts
+from simbouts.analysis.groups.contrasts import INTERACTION, contrast_dataset, contrasts
 from simbouts.analysis.groups.inference import Comparison, compare, holm, mean_interval
-from simbouts.analysis.groups.layout import BOUT_MEASURES, MEASURES, factors, tidy
+from simbouts.analysis.groups.layout import (
+    BOUT_MEASURES,
+    MEASURES,
+    breakdowns,
+    confidence_of,
+    factors,
+    tidy,
+)
 from simbouts.analysis.groups.summary import summarize, summary_dataset
 
 __all__ = [
     "BOUT_MEASURES",
+    "INTERACTION",
     "MEASURES",
     "Comparison",
+    "breakdowns",
     "compare",
+    "confidence_of",
     "contrast_dataset",
     "contrasts",
     "factors",

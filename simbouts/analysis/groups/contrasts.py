@@ -13,6 +13,7 @@ from simbouts.analysis.groups.layout import (
     REPLICATE,
     Names,
     as_list,
+    confidence_of,
     factors,
     measure_names,
     with_replicates,
@@ -43,7 +44,7 @@ def contrasts(
     over: Names = None,
     reference: Mapping[str, Any] | None = None,
     family: str = "table",
-    confidence: float = 0.95,
+    confidence: float | None = None,
 ) -> pd.DataFrame:
     """Return a row for each measure and pair of conditions: level / reference, and its test.
 
@@ -70,6 +71,7 @@ def contrasts(
         changes = _changes(cells, labels, pairs["phase"])
         for described, top, bottom in _pairs(changes, labels, "group", pairs["group"]):
             found.append((described | {"factor": INTERACTION}, top, bottom))
+    confidence = confidence_of(measures) if confidence is None else confidence
     result = _tested(found, labels, chosen, confidence)
     families = result["measure"] if family == "measure" else np.zeros(len(result))
     adjusted = result["p"].groupby(families).transform(holm)

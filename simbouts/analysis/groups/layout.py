@@ -1,14 +1,17 @@
 """Who was measured under which condition, and which animals count as one replicate."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simbouts.analysis.fits import MEASURES as BOUT_MEASURES
+from simbouts.analysis.options import settings
+from simbouts.analysis.variables import BREAKDOWNS
 from simbouts.errors import InputError, unknown
 
-BOUT_MEASURES = ("within_bout_rate", "bout_initiation_rate", "bout_length")
 MEASURES = (*BOUT_MEASURES, "response_rate", "reinforcement_rate", "post_reinforcement_pause")
 REPLICATE = "replicate"
 
@@ -36,6 +39,22 @@ def measure_names(measures: xr.Dataset, names: Names = None) -> list[str]:
     if not chosen:
         raise InputError("This dataset has no measures yet. Get them with simbouts.analyze().")
     return chosen
+
+
+def confidence_of(measures: xr.Dataset) -> float:
+    """Return the confidence level that the measures were made with."""
+    stored = json.loads(measures.attrs.get("analysis", "{}"))
+    return stored.get("confidence") or settings().confidence
+
+
+def breakdowns(measures: xr.Dataset) -> dict[str, xr.Dataset]:
+    """Return the measures for each "lever", "stimulus" and "session", under their plain names."""
+    found = {}
+    for way in BREAKDOWNS:
+        plain = {name: str(name).removesuffix(f"_by_{way}") for name in measures.data_vars}
+        if own := {name: short for name, short in plain.items() if short != name}:
+            found[way] = measures[list(own)].rename(own)
+    return found
 
 
 def _conditions(measures: xr.Dataset, names: Names) -> list[str]:

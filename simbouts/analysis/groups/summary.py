@@ -9,16 +9,18 @@ from simbouts.analysis.groups.layout import (
     BOUT_MEASURES,
     REPLICATE,
     Names,
+    confidence_of,
     factors,
     measure_names,
     with_replicates,
 )
+from simbouts.analysis.verdicts import UNDETERMINED
 
 _UNEXPLAINED = {"post_reinforcement_pause": "no pause after a reinforcer"}
 
 
 def summarize(
-    measures: xr.Dataset, names: Names = None, *, confidence: float = 0.95
+    measures: xr.Dataset, names: Names = None, *, confidence: float | None = None
 ) -> pd.DataFrame:
     """Return a row for each group, phase and measure, with its mean and t interval.
 
@@ -26,6 +28,7 @@ def summarize(
     have a value, `left_out` have none, and `reasons` says why.
     """
     labels, table = factors(measures, names), with_replicates(measures, names)
+    confidence = confidence_of(measures) if confidence is None else confidence
     cell = table.groupby(labels, sort=False, dropna=False).ngroup().rename("cell")
     cells = table[labels].groupby(cell).first()
     parts = [
@@ -49,7 +52,7 @@ def _statistics(
     reach = critical_t(n - 1, confidence) / np.sqrt(n)
     low = mean - reach * plain.std()
     log_mean = logs.mean().where(lowest > 0)
-    in_doubt = known & (name in BOUT_MEASURES) & (table.get("verdict", "") == "undetermined")
+    in_doubt = known & (name in BOUT_MEASURES) & (table.get("verdict", "") == UNDETERMINED)
     return {
         "n": n,
         "left_out": (~known).groupby(cell).sum(),
@@ -82,7 +85,7 @@ def _reasons(missing: pd.DataFrame, name: str, cell: pd.Series) -> pd.Series:
 
 
 def summary_dataset(
-    measures: xr.Dataset, names: Names = None, *, confidence: float = 0.95
+    measures: xr.Dataset, names: Names = None, *, confidence: float | None = None
 ) -> xr.Dataset:
     """Return `summarize` over the dimensions measure, group, phase and any others."""
     table = summarize(measures, names, confidence=confidence)
@@ -92,4 +95,6 @@ def summary_dataset(
     grid = grid.assign_coords({dim: grid[dim].values.tolist() for dim in dims})
     units = table.drop_duplicates("measure")["units"].to_numpy(str)
     grid["reasons"] = grid["reasons"].fillna("").astype(str)
-    return grid.assign_coords(units=("measure", units)).assign_attrs(confidence=confidence)
+    return grid.assign_coords(units=("measure", units)).assign_attrs(
+        confidence=confidence or confidence_of(measures)
+    )

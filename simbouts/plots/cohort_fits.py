@@ -1,0 +1,153 @@
+"""The fits of many animals at once."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from simbouts import analysis, dataset
+from simbouts.analysis import groups
+from simbouts.errors import InputError
+from simbouts.plots.comparisons import spread
+from simbouts.plots.fits import Survivor, survivor
+from simbouts.plots.labels import some_animals
+from simbouts.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    axes_or_new,
+    colours,
+    legend,
+    literal,
+    log_axis,
+    nothing_to_show,
+    plain,
+    style,
+)
+
+MOST_PANELS = 120
+MOST_OVERLAID = 300
+# The part of its cell that a panel fills, across and up.
+_PANEL = (0.88, 0.76)
+
+
+def _remark(row: pd.Series) -> str:
+    if not row["fit_limbs"]:
+        return "not fitted"
+    said = [row["verdict"]] * (row["verdict"] != "bouts") + ["misfit"] * row["misfit"]
+    return ", ".join(said)
+
+
+def _broken(pieces: list[np.ndarray]) -> np.ndarray:
+    """Join (x and y, point) arrays into one line with gaps, which is quick to draw."""
+    gap = np.full((2, 1), np.nan)
+    return np.hstack([gap, *(part for piece in pieces for part in (piece, gap))])
+
+
+def _curves(ds: xr.Dataset, measures: xr.Dataset, rows: pd.DataFrame) -> list[Survivor]:
+    wanted = {key: survivor([]) for key in zip(rows["animal"], rows["phase"], strict=True)}
+    part = dataset.select(ds, animal=rows["animal"].unique().tolist())
+    for found in analysis.intervals(part, analysis.stored_settings(measures)):
+        if (key := (found.animal, found.phase)) in wanted:
+            wanted[key] = survivor(found, analysis.fitted_mixture(measures, *key))
+    return list(wanted.values())
+
+
+@style()
+def fit_grid(
+    ds: xr.Dataset,
+    measures: xr.Dataset,
+    fits: list[tuple[str, str]] | None = None,
+    *,
+    columns: int = 5,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a small log-survivor plot, on log time, for each (animal, phase) of `fits`, or all.
+
+    The panels share their scales and one axes, so that a hundred are drawn as fast as a few.
+    """
+    rows = groups.tidy(measures).set_index(["animal", "phase"], drop=False)
+    rows = rows[rows["analysed_time"] > 0] if fits is None else rows.loc[fits]
+    if len(rows) > MOST_PANELS:
+        raise InputError(f"{len(rows)} fits are too many for one grid. Name some with fits=.")
+    ax, curves = axes_or_new(ax), _curves(ds, measures, rows)
+    times = np.concatenate([[], *(curve.times[curve.times > 0] for curve in curves)])
+    if not times.size:
+        return nothing_to_show(ax, "No IRTs")
+    left, right = np.log10([times.min() / 1.3, times.max() * 1.1])
+    depth = int(np.clip(np.ceil(np.log10(rows["irt_count"].max()) - 0.3), 1, 4))
+    columns = min(columns, len(rows))
+    lines = -(-len(rows) // columns)
+
+    def placed(index: int, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        across = (np.log10(np.maximum(x, 10**left)) - left) / (right - left)
+        up = 1 + np.log10(np.maximum(y, 10.0**-depth)) / depth
+        corner = np.array([[index % columns], [-(index // columns)]])
+        return corner + np.array([across * _PANEL[0], up * _PANEL[1]])
+
+    frames, observed, fitted = [], [], []
+    several = measures["phase"].size > 1
+    for index, (curve, (_, row)) in enumerate(zip(curves, rows.iterrows(), strict=True)):
+        frames.append(placed(index, 10 ** np.array([left, left, right]), np.array([1, 0, 0])))
+        reach = np.count_nonzero(curve.observed > 10.0**-depth) + 1
+        x, y = np.append(0, curve.times[:reach]), np.append(1, curve.observed[:reach])
+        observed.append(placed(index, np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1]))
+        fitted.append(placed(index, curve.times[:reach], curve.fitted[:reach]))
+        x0, y0 = index % columns, -(index // columns)
+        name = f"{row['animal']}, {row['phase']}" if several else row["animal"]
+        ax.text(x0, y0 + _PANEL[1] + 0.03, literal(name, 120 // columns), size=6.5, va="bottom")
+        text = "\n".join(filter(None, [_remark(row), f"{row['irt_count']:,} IRTs"]))
+        ax.text(x0 + 0.03, y0 + 0.03, text, size=5.5, color=RED if row["misfit"] else "#555555")
+    ax.plot(*_broken(frames), color=INK, linewidth=0.5, clip_on=False)
+    ax.plot(*_broken(observed), color=BLUE, linewidth=1.6, solid_capstyle="butt")
+    ax.plot(*_broken(fitted), color=RED, linewidth=0.8)
+
+    step = 1 if right - left < 1.2 + 16 / columns else 2
+    powers = 10 ** np.arange(np.ceil(left / step) * step, right, step)
+    shares = 10.0 ** -np.arange(0, depth + 1, 1 + depth // 4)
+    across = [placed(column, powers, powers)[0] for column in range(columns)]
+    up = [placed(line * columns, shares, shares)[1] for line in range(lines)]
+    ax.set_xticks(np.concatenate(across), [plain(power) for power in powers] * columns)
+    ax.set_yticks(np.concatenate(up), [plain(share) for share in shares] * lines)
+    ax.tick_params(labelsize=6)
+    ax.spines[:].set_visible(False)
+    ax.set(xlim=(0, columns - 0.08), ylim=(1 - lines, 0.95))
+    ax.set(xlabel="Inter-response time, t (s)", ylabel="Share of IRTs > t")
+    return ax
+
+
+@style()
+def fit_overlay(measures: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+    """Draw the fitted survivor curves on top of each other, up to 300 of them."""
+    ax = axes_or_new(ax)
+    ax.set(xlabel="Inter-response time, t (s)", ylabel="Fitted share of IRTs > t")
+    some = measures.sel(animal=some_animals(measures, -(-MOST_OVERLAID // measures["phase"].size)))
+    rows = groups.tidy(some).query("fit_limbs > 0")
+    if rows.empty:
+        return nothing_to_show(ax, "Nothing was fitted")
+    log_axis(ax, "x")
+    log_axis(ax, "y")
+    tick = rows["fit_resolution"].max()
+    first = tick or rows[["fit_within_scale", "fit_between_scale"]].min(axis=1).median() / 10
+    times = np.geomspace(first, max(15 * rows["fit_between_scale"].quantile(0.9), 10 * first), 60)
+    times = np.unique(np.rint(times / tick)) * tick if tick else times
+    key = "group" if rows["group"].nunique() > 1 else "phase"
+    colour, alpha = colours(rows[key]), min(0.8, 4 / np.sqrt(len(rows)))
+    for row in rows.itertuples():
+        shares = analysis.fitted_survivor(some, row.animal, row.phase, times)
+        ax.plot(times, shares, color=colour[getattr(row, key)], linewidth=0.4, alpha=alpha)
+    ax.set_ylim(1e-3, 1.08)
+    if 1 < len(colour) <= 12:
+        legend(ax, [Line2D([], [], color=shade) for shade in colour.values()], colour, loc=3)
+    return ax
+
+
+@style()
+def fit_quality(measures: xr.Dataset, *, ax: Axes | None = None) -> Axes:
+    """Draw how far each animal's fit lies from its data, with the limit that marks a misfit."""
+    limit = analysis.stored_settings(measures).misfit_distance
+    ax = spread(measures, "ks_distance", ax=ax)
+    ax.axvline(limit, color=GREY, linestyle="--", linewidth=0.8)
+    return ax

@@ -1,0 +1,80 @@
+"""What the animals did, before any fit."""
+
+import numpy as np
+
+from simbouts import plots
+from simbouts.plots.learning import learnt_names
+from simbouts.plots.style import WIDTH, new_figure
+from simbouts.report.page import Page
+from simbouts.report.results import Results
+
+_MOST_ROWS, _MOST_PHASES = 12, 4
+
+
+def _which(results: Results) -> str:
+    shown, total = results.sample.sizes["animal"], results.ds.sizes["animal"]
+    return (
+        ""
+        if shown == total
+        else f" From {shown} of the {total:,} animals, the first of each group."
+    )
+
+
+def records(page: Page, results: Results) -> None:
+    """An event raster and a cumulative record for each analysed phase."""
+    page.section("Responding")
+    if not results.has_events:
+        page.text("This dataset holds no events, so there are no records to draw.")
+        return
+    sample, chosen = results.sample, results.settings
+    analysed = (results.measures["analysed_time"] > 0).any("animal")
+    phases = [p for p in analysed["phase"].values[analysed] if p in sample["session_phase"].values]
+    for place, phase in enumerate(phases[:_MOST_PHASES], start=1):
+        rows = min(
+            np.unique(sample["session_animal"][sample["session_phase"] == phase]).size, _MOST_ROWS
+        )
+        figure, axes = new_figure(1, 2, height=max(2.1, 0.8 + 0.17 * rows), width_ratios=[3, 2])
+        window = {"phase": phase, "event": chosen.event, "start": chosen.start}
+        plots.raster(sample, ax=axes[0], **window)
+        plots.cumulative_record(sample, lever=chosen.lever, ax=axes[1], **window)
+        page.figure(
+            figure,
+            "records" if place == 1 else f"records_{place}",
+            (f"Phase {phase}. " if sample.sizes["phase"] > 1 else "")
+            + "Event raster (left) and cumulative record (right, with a pip at each reinforcer) of "
+            "the first animals, from the start of the analysed part of each one's last session.",
+        )
+    if len(phases) > _MOST_PHASES:
+        page.text(f"Only the first {_MOST_PHASES} of {len(phases)} analysed phases are drawn.")
+
+
+def learning(page: Page, results: Results) -> None:
+    """Response rate over time and, for a learning model, its learnt values."""
+    learnt = learnt_names(results.ds)[:5]
+    panels = results.has_events + len(learnt)
+    if not panels:
+        return
+    source = results.sample if results.has_events else results.ds
+    # Phases stand side by side, so several need the page's whole width.
+    columns = min(panels, 3) if source.sizes["phase"] == 1 else 1
+    width = WIDTH * (0.6 if panels == 1 and source.sizes["phase"] == 1 else 1)
+    rows = -(-panels // columns)
+    figure, axes = new_figure(rows, columns, width=width, height=rows * (2.2 if rows == 1 else 1.8))
+    for ax in axes[panels:]:
+        ax.remove()
+    if results.has_events:
+        chosen = results.settings
+        plots.response_rate(source, event=chosen.event, lever=chosen.lever, ax=axes[0])
+    for name, ax in zip(learnt, axes[results.has_events :], strict=False):
+        plots.q_values(source, name, ax=ax)
+    page.figure(
+        figure,
+        "learning",
+        f"{'Learning curves' if learnt else 'Response rate'} over whole sessions, analysed or not."
+        + (
+            " Thick lines are means, thin lines single animals."
+            if source.sizes["animal"] > 1
+            else ""
+        )
+        + (_which(results) if results.has_events else ""),
+    )

@@ -1,0 +1,150 @@
+"""The measures of each group, and the contrasts between conditions."""
+
+import numpy as np
+
+from simbouts import plots
+from simbouts.analysis import groups
+from simbouts.analysis.further import FURTHER_ANALYSES
+from simbouts.plots.labels import title, title_with_units
+from simbouts.plots.style import new_figure
+from simbouts.report import tables, wording
+from simbouts.report.formatting import with_interval
+from simbouts.report.page import Page
+from simbouts.report.results import Results
+
+_DRAWN = (*groups.BOUT_MEASURES, "response_rate")
+_MOST_RATIOS, _MOST_FURTHER_ROWS = 30, 24
+# From this many animals of one condition, a histogram says more than their points.
+_FEWEST_FOR_HISTOGRAM = 10
+
+
+def _means(page: Page, results: Results) -> None:
+    measures = results.measures
+    table = tables.means_table(measures, results.summary)
+    caption = f"Means with {wording.level(measures)} confidence intervals over animals."
+    if (results.summary["n"] < results.summary["animals"] + results.summary["left_out"]).any():
+        caption += " Where animals were left out or shared a chamber, n counts the replicates."
+    page.table(table, caption, file=results.file("groups"))
+
+
+def _animals(page: Page, results: Results, name: str) -> None:
+    """Draw each animal's measures, as points or as a histogram."""
+    measured = results.measures.dropna("phase", how="all", subset=["response_rate"])
+    names = [name for name in _DRAWN if measured[name].notnull().any()]
+    conditions = len(results.summary) // results.summary["measure"].nunique()
+    if not names or (conditions == 1 and measured.sizes["animal"] == 1):
+        return
+    if conditions == 1 and measured.sizes["animal"] >= _FEWEST_FOR_HISTOGRAM:
+        draw, caption = plots.spread, "The spread of each measure over animals."
+    else:
+        draw = plots.group_comparison
+        caption = (
+            f"Each point is an animal; an open one is undetermined. Black marks are means with "
+            f"{wording.level(measured)} intervals, geometric on a logarithmic axis."
+        )
+    columns = 4 if conditions <= 2 else 2
+    rows = -(-len(names) // columns)
+    figure, axes = new_figure(rows, columns, height=2.1 * rows)
+    for measure, ax in zip(names, axes, strict=False):
+        draw(measured, measure, ax=ax)
+    for ax in axes[len(names) :]:
+        ax.remove()
+    # One key for all the panels, where it covers no point.
+    if key := axes[0].get_legend():
+        texts = key.get_texts()
+        shared = figure.legend(
+            key.legend_handles, [" "] * len(texts), loc="outside upper center", ncols=4
+        )
+        for text, original in zip(shared.get_texts(), texts, strict=True):
+            text.set_text(original.get_text())
+        for ax in axes[: len(names)]:
+            ax.get_legend().remove()
+    page.figure(figure, name, caption)
+
+
+def _one_animal(page: Page, results: Results) -> None:
+    measures = results.measures
+    rows = wording.analysed(measures)
+    table = rows[["phase"]].rename(columns=title)
+    for name in groups.MEASURES:
+        limits = rows.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+        table[title_with_units(measures[name])] = [with_interval(*row) for row in limits]
+    caption = f"The animal's estimates, with {wording.level(measures)} intervals from its own fit."
+    page.table(table, caption, file="summary.csv")
+
+
+def measures(page: Page, results: Results) -> None:
+    """Group means, with each animal beside them."""
+    page.section("Measures")
+    page.text(f"Fit: {wording.fit_name(results.measures)}. {wording.verdicts(results.measures)}")
+    for sentence in wording.cautions(results.measures):
+        page.note(sentence)
+    (_one_animal if results.measures.sizes["animal"] == 1 else _means)(page, results)
+    _animals(page, results, "measures")
+
+
+def _contrasts_table(page: Page, results: Results, folded: str = "") -> None:
+    page.table(
+        tables.contrasts_table(results.measures, results.contrasts.head(1000)),
+        "Ratios of geometric means, unless marked arithmetic. Holm's correction covers every test "
+        "in this table. Intervals are not corrected.",
+        file=results.file("contrasts"),
+        max_rows=1000,
+        folded=folded,
+    )
+
+
+def contrasts(page: Page, results: Results) -> None:
+    """Ratios between groups and between phases."""
+    table = results.contrasts
+    if table["p"].isna().all():
+        return
+    page.section("Contrasts")
+    page.text(wording.significant(table))
+    if (table["factor"] == groups.INTERACTION).any():
+        page.text(
+            "A comparison of groups under two phases, written (later / earlier), asks whether "
+            "the groups changed by different factors."
+        )
+    rows = {name: table[table["measure"] == name] for name in _DRAWN}
+    rows = {name: part for name, part in rows.items() if part["p"].notna().any()}
+    count = len(table) // table["measure"].nunique()
+    if rows and count <= _MOST_RATIOS:
+        figure, axes = new_figure(1, len(rows), height=0.85 + 0.19 * count)
+        labels = tables.contrast_labels(results.measures, next(iter(rows.values())))
+        for place, ((name, part), ax) in enumerate(zip(rows.items(), axes, strict=True)):
+            plots.ratios(part, [""] * count if place else labels, ax=ax)
+            ax.set_title(title(name), size=7.5)
+        page.figure(
+            figure,
+            "contrasts",
+            f"Ratios with {wording.level(results.measures)} intervals. A point is filled where the "
+            "corrected p is below 0.05.",
+        )
+    _contrasts_table(page, results, "All contrasts" if len(table) > 36 else "")
+
+
+def breakdowns(page: Page, results: Results) -> None:
+    """The measures for each lever, stimulus and session."""
+    for part in results.breakdowns:
+        page.section(f"By {part.way}")
+        page.text(
+            f"The measures above pool every {part.way}. These come from a fit to each alone; "
+            f"{part.file('summary')} has every animal's. {wording.verdicts(part.measures)}"
+        )
+        if np.any(part.measures["misfit"]):
+            page.note(f"Fits that miss their data: {part.measures['misfit'].sum().item():,}.")
+        _means(page, part)
+        _animals(page, part, f"measures_by_{part.way}")
+        if part.contrasts["p"].notna().any():
+            _contrasts_table(page, part, f"Contrasts. {wording.significant(part.contrasts)}")
+
+
+def further(page: Page, results: Results) -> None:
+    """The tables of the further analyses that were asked for."""
+    if results.further:
+        page.section("Further analyses")
+    for name, table in results.further.items():
+        described = FURTHER_ANALYSES.get(name, title(name))
+        page.subsection(described[0].upper() + described[1:])
+        page.table(table, file=f"{name}.csv", max_rows=_MOST_FURTHER_ROWS)

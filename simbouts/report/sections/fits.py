@@ -1,0 +1,112 @@
+"""How well the fits follow the data: one animal in detail, then all of them."""
+
+import pandas as pd
+
+from simbouts import analysis, dataset, plots
+from simbouts.analysis import groups
+from simbouts.plots.cohort_fits import MOST_OVERLAID, MOST_PANELS
+from simbouts.plots.fits import intervals_and_fit
+from simbouts.plots.labels import title_with_units
+from simbouts.plots.style import WIDTH, new_figure
+from simbouts.report import wording
+from simbouts.report.formatting import with_interval
+from simbouts.report.page import Page
+from simbouts.report.results import Results
+
+_PANELS_IN_A_FIGURE, _WORST = 40, 10
+_GRID = "Share of IRTs longer than t on logarithmic axes: data in blue, fit in orange."
+
+
+def example(page: Page, results: Results) -> None:
+    """One animal's fit, chosen by rule so that it flatters nothing."""
+    page.section("Fits")
+    rows = wording.analysed(results.measures).query("fit_limbs > 0")
+    if rows.empty:
+        page.text("Nothing was fitted. The reasons are under 'What was left out'.")
+    if rows.empty or not results.has_events:
+        return
+    two_limbs = rows[rows["fit_limbs"] == 2]
+    ranked = (two_limbs if len(two_limbs) else rows).sort_values("ks_distance")
+    row = ranked.iloc[len(ranked) // 2]
+    part = dataset.select(results.ds, animal=row["animal"], phase=row["phase"])
+    irts, fit = intervals_and_fit(part, results.measures, row["animal"], row["phase"])
+    figure, axes = new_figure(2, 2, height=4.2)
+    plots.log_survivor(irts, fit, ax=axes[0])
+    plots.irt_histogram(irts, fit, ax=axes[1])
+    plots.goodness_of_fit(irts, fit, ax=axes[2])
+    caption = (
+        f"Animal {row['animal']}"
+        + (f" in phase {row['phase']}" if results.measures.sizes["phase"] > 1 else "")
+        + (", whose fit is of median quality" if len(ranked) > 2 else "")
+        + f" ({row['irt_count']:,} IRTs; verdict: {row['verdict']}). (A) Log-survivor plot. (B) Log "
+        "IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
+    )
+    if len(two_limbs):
+        plots.bout_lengths(analysis.bout_lengths(part, results.measures), ax=axes[3])
+        caption += " (D) Bout lengths, from each IRT's probability of lying between bouts."
+    else:
+        axes[3].remove()
+        caption += " It has no bout measures, so the fit is a single limb."
+    for letter, ax in zip("ABCD", axes, strict=True):
+        ax.set_title(letter, weight="bold")
+    page.figure(figure, "example_fit", caption)
+
+
+def _grid(page: Page, results: Results, rows: pd.DataFrame, name: str, caption: str) -> None:
+    columns = len(rows) if len(rows) <= 5 else 4 if len(rows) in (7, 8, 11, 12, 16) else 5
+    columns = 3 if len(rows) in (6, 9) else columns
+    lines = -(-len(rows) // columns)
+    width = min(WIDTH, 0.5 + 2.2 * columns)
+    figure, (ax,) = new_figure(width=width, height=0.45 + lines * (1.1 if columns > 3 else 1.5))
+    fits = list(zip(rows["animal"], rows["phase"], strict=True))
+    plots.fit_grid(results.ds, results.measures, fits, columns=columns, ax=ax)
+    page.figure(figure, name, f"{caption} {_GRID}")
+
+
+def _overview(page: Page, results: Results, rows: pd.DataFrame) -> None:
+    figure, axes = new_figure(1, 2)
+    plots.fit_overlay(results.measures, ax=axes[0])
+    plots.fit_quality(results.measures, ax=axes[1])
+    page.figure(
+        figure,
+        "fits",
+        f"Left: the fitted curves{' of the first animals' if len(rows) > MOST_OVERLAID else ''}. "
+        "Right: the largest gap between each fit and its data, for every animal. Beyond the dashed "
+        "line a fit is marked, unless its IRTs are so few that chance explains the gap.",
+    )
+    if results.has_events:
+        worst = rows.sort_values(["misfit", "ks_distance"], ascending=False).head(_WORST)
+        _grid(page, results, worst, "worst_fits", f"The {len(worst)} worst fits.")
+
+
+def _estimates(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    labels = [factor for factor in groups.factors(results.measures) if rows[factor].nunique() > 1]
+    table = rows[["animal", *labels, "irt_count", "verdict"]].rename(columns=str.capitalize)
+    for name in analysis.MEASURES:
+        limits = rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        table[title_with_units(results.measures[name])] = [with_interval(*row) for row in limits]
+    table["KS distance"] = rows["ks_distance"]
+    return table.rename(columns={"Irt_count": "IRTs"})
+
+
+def every_fit(page: Page, results: Results) -> None:
+    """A small plot for each animal or, when there are too many, the spread and the worst."""
+    rows = wording.analysed(results.measures)
+    fitted = rows[rows["fit_limbs"] > 0]
+    if fitted.empty:
+        return
+    if len(rows) > MOST_PANELS or not results.has_events:
+        _overview(page, results, fitted)
+    else:
+        for place, start in enumerate(range(0, len(rows), _PANELS_IN_A_FIGURE), start=1):
+            name = "fits" if place == 1 else f"fits_{place}"
+            part = rows.iloc[start : start + _PANELS_IN_A_FIGURE]
+            _grid(page, results, part, name, "Every animal's fit.")
+    if 1 < len(rows) <= MOST_PANELS:
+        page.table(
+            _estimates(results, rows),
+            f"Estimates with {wording.level(results.measures)} intervals from each animal's own fit.",
+            file="summary.csv",
+            max_rows=MOST_PANELS,
+            folded="Each animal's estimates",
+        )

@@ -1,0 +1,197 @@
+"""Sentences about an analysis: what was fitted, what to beware of, and the method in full."""
+
+import json
+from importlib.metadata import version
+
+import pandas as pd
+import xarray as xr
+
+from simbouts.analysis import Settings, groups, stored_settings
+from simbouts.analysis.verdicts import BOUTS, NO_BOUTS, UNDETERMINED
+from simbouts.report.formatting import counted, number
+
+_FAMILIES = {
+    "exponential": "a mixture of two exponentials",
+    "refractory": "a mixture of two exponentials with a refractory period",
+    "lognormal": "a mixture of two log-normals",
+}
+_SOURCES = {
+    "exponential": " (Yamada & Kanemura, 2020, Eq. 1)",
+    "refractory": " (Brackney et al., 2011)",
+    "lognormal": "",
+}
+
+
+def level(measures: xr.Dataset) -> str:
+    """Return the confidence level, such as "95%"."""
+    return f"{100 * groups.confidence_of(measures):g}%"
+
+
+def analysed(measures: xr.Dataset) -> pd.DataFrame:
+    """Return the rows of `groups.tidy` for which something was analysed."""
+    table = groups.tidy(measures)
+    return table[table["analysed_time"] > 0]
+
+
+def _cases(measures: xr.Dataset, count: int) -> str:
+    """Count animals or, where each is measured several times, cases such as an animal's phase."""
+    one_each = all(measures[factor].size == 1 for factor in groups.factors(measures)[1:])
+    return counted(count, "animal" if one_each else "case")
+
+
+def fit_name(measures: xr.Dataset) -> str:
+    """Return what was fitted, and whether the data chose it."""
+    record = json.loads(measures.attrs["analysis"])
+    if not measures["fit_limbs"].any():
+        return "none, since no animal has enough IRTs"
+    chosen = ", chosen by BIC" if record["family"] == "auto" else ""
+    return _FAMILIES[record["chosen_family"]] + chosen
+
+
+def verdicts(measures: xr.Dataset) -> str:
+    """Return how many animals got each verdict."""
+    found = analysed(measures)["verdict"]
+    counts = [(name, (found == name).sum()) for name in (BOUTS, NO_BOUTS, UNDETERMINED)]
+    listed = ", ".join(f"{name} {count:,}" for name, count in counts if count)
+    each = [factor for factor in groups.factors(measures)[1:] if measures[factor].size > 1]
+    cases = _cases(measures, len(found))
+    if each:
+        cases += f" (each animal, by {' and '.join(each).replace('_', ' ')})"
+    return f"Verdicts of {cases}: {listed or 'none'}."
+
+
+def significant(contrasts: pd.DataFrame) -> str:
+    """Return how many contrasts pass the corrected test."""
+    found, tested = (contrasts["p_adjusted"] < 0.05).sum(), contrasts["p"].count()
+    return f"The corrected p is below 0.05 in {found:,} of {counted(tested, 'test')}."
+
+
+def cautions(measures: xr.Dataset) -> list[str]:
+    """Return what a reader of the group means must know."""
+    table, said = analysed(measures), []
+    missing = table["reason"][table["reason"] != ""].value_counts()
+    if missing.size:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in missing.items())
+        said.append(
+            f"Left out of the bout measures: {_cases(measures, missing.sum())} ({reasons})."
+        )
+    if count := ((table["verdict"] == UNDETERMINED) & (table["reason"] == "")).sum():
+        said.append(
+            f"The data of {_cases(measures, count)} neither show bouts nor rule them out. Those "
+            "estimates are imprecise, and stay in the means and contrasts."
+        )
+    if count := table["misfit"].sum():
+        said.append(
+            f"The fit misses the data of {_cases(measures, int(count))} (misfit in summary.csv). "
+            "Look at the curves before using those bout measures."
+        )
+    return said
+
+
+def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
+    scope = f"successive '{chosen.event}' events"
+    if chosen.event == "response":
+        scope = "successive responses"
+    scope += f" on lever '{chosen.lever}'" if chosen.lever else ""
+    scope += f" during stimulus '{chosen.stimulus}'" if chosen.stimulus else ""
+    scope += f", from {chosen.start:g} s into each session" if chosen.start else ""
+    scope += f", up to {chosen.end:g} s into each session" if chosen.end else ""
+    said = [
+        f"Inter-response times (IRTs) were the intervals between {scope}, pooled over each "
+        "animal's analysed sessions in each phase. No IRT spanned two sessions."
+    ]
+    held = table["reinforced_count"].sum()
+    if chosen.reinforced == "keep":
+        said.append("IRTs that held a reinforcer were kept.")
+    elif held:
+        share = number(100 * held / (held + table["irt_count"].sum()), 2)
+        on_steps = (table["fit_clock"] == "steps").all()
+        censored = chosen.reinforced == "censor" or (chosen.reinforced == "auto" and on_steps)
+        fate = "counted only up to it, as censored" if censored else "were left out"
+        said.append(f"IRTs that held a reinforcer ({share}%) {fate}.")
+    if chosen.censor_last:
+        said.append("The last interval of each session was treated as censored.")
+    if merged := table["merged_count"].sum():
+        said.append(
+            f"We removed {counted(merged, 'response')} as switch bounces or double entries."
+        )
+    return said
+
+
+def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> list[str]:
+    record = json.loads(measures.attrs["analysis"])
+    said = [
+        f"We fitted {_FAMILIES[chosen.family]}{_SOURCES[chosen.family]} to each animal's IRTs by "
+        f"maximum likelihood, given at least {chosen.min_irts} IRTs."
+    ]
+    if record["family"] == "auto":
+        gain = max(record["family_bic"].values()) - min(record["family_bic"].values())
+        other = "log-normal" if chosen.family == "refractory" else "refractory exponential"
+        said.append(
+            f"This family was chosen once for all animals and conditions: its summed BIC was "
+            f"{number(gain)} lower than that of {other} limbs."
+        )
+    if ticks := sorted(set(table["fit_resolution"]) - {0}):
+        listed = " or ".join(f"{tick:g}" for tick in ticks)
+        said.append(f"The likelihood used the probability of each tick of the {listed} s clock.")
+    if chosen.stray_share:
+        said.append(
+            f"The shortest {100 * chosen.stray_share:g}% of IRTs counted only as being that short."
+        )
+    return [
+        *said,
+        "The within-bout rate and the bout-initiation rate are the reciprocals of the mean "
+        "within-bout and between-bout IRT. Bout length, the first response included, is the "
+        "reciprocal of the share of between-bout IRTs.",
+        f"An animal showed bouts if two limbs improved BIC over one by more than "
+        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart. It showed "
+        f"none, and had no bout measures, if with {chosen.decisive_irts} or more IRTs two limbs "
+        "did not come close to that. Other animals were undetermined, and their "
+        "estimates were kept.",
+        f"A fit was marked if its Kolmogorov-Smirnov distance exceeded both "
+        f"{chosen.misfit_distance:g} and the 5% critical value.",
+    ]
+
+
+def _group_method(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
+    said = ["The animal was the unit of replication."]
+    if len(set(measures["chamber"].values)) < measures.sizes["animal"]:
+        said = [
+            "The chamber was the unit of replication: animals of one group that shared a chamber "
+            "were averaged, and yoked partners were paired."
+        ]
+    said.append(f"Group means are given with {level(measures)} t intervals.")
+    tested = contrasts.dropna(subset="p")
+    if tested.empty:
+        return said
+    tests = {
+        "Welch t": "Welch's t-test for independent animals",
+        "paired t": "the paired t-test for repeated or matched measurements",
+    }
+    used = " and ".join(words for test, words in tests.items() if (tested["test"] == test).any())
+    said.append(
+        f"Contrasts are ratios of geometric means, tested two-sided on logarithms by {used}."
+    )
+    if (tested["average"] == "arithmetic").any():
+        said.append(
+            "Where an animal's value was zero, the test used untransformed values, and the ratio "
+            "is one of arithmetic means with Fieller's interval."
+        )
+    said.append(
+        f"P-values were corrected by Holm's method over {counted(len(tested), 'test')}; "
+        "intervals were not."
+    )
+    return said
+
+
+def method(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
+    """Return paragraphs that say what was done, for a user to adapt for a paper."""
+    chosen, table = stored_settings(measures), analysed(measures)
+    fitted = table[table["fit_limbs"] > 0]
+    paragraphs = [
+        [f"Data were analysed with simbouts {version('simbouts')}."]
+        + _intervals_method(chosen, table),
+        _fit_method(measures, chosen, fitted) if len(fitted) else [],
+        _group_method(measures, contrasts) if measures.sizes["animal"] > 1 else [],
+    ]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
