@@ -15,6 +15,7 @@ from simbouts import dataset
 from simbouts.analysis import extraction
 from simbouts.analysis.extraction import LAST, Intervals
 from simbouts.analysis.options import Settings
+from simbouts.analysis.stretches import check_names, stretches
 from simbouts.dataset import Session
 from simbouts.errors import InputError
 
@@ -92,14 +93,14 @@ def _analysed(sessions: list[Session], chosen: Settings) -> Analysed:
             stretch.reinforcers,
         )
         for session in sessions
-        for stretch in extraction.stretches(session, chosen)
+        for stretch in stretches(session, chosen)
     ]
     return Analysed(intervals, windows)
 
 
 def analysed(ds: xr.Dataset, chosen: Settings) -> Iterator[tuple[Cell, Analysed]]:
     """Yield each animal and phase that has analysed time."""
-    extraction.check_names(dataset.event_types(dataset.check(ds)), chosen)
+    check_names(dataset.event_types(dataset.check(ds)), chosen)
     for sessions in extraction.sessions_by_phase(ds):
         if (data := _analysed(sessions, chosen)).windows:
             yield (sessions[0].animal, sessions[0].phase), data

@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from simbouts.analysis.dynamic.fit import DecayFit
 from simbouts.analysis.per_animal import Estimates, estimates_table
 from simbouts.errors import InputError
 
-WALKERS = 24
+WALKERS = 16
 MAX_R_HAT = 1.01
 # emcee's own advice: trust an autocorrelation time only from a chain 50 times as long.
 AUTOCORRELATION_TIMES = 50
-_WARM_UP_STEPS, _FIRST_STEPS = 60, 300
-_SCORED_DRAWS = 2000
+_WARM_UP_STEPS, _FIRST_STEPS = 50, 300
+_SCORED_DRAWS = 1500
 _PROPOSAL_FREEDOM = 5
 
 
@@ -79,7 +78,7 @@ def _log_posterior(fit: DecayFit, places: np.ndarray) -> np.ndarray:
 
 
 def _chain(fit: DecayFit, seed: int, max_steps: int) -> tuple[np.ndarray, float, float, bool]:
-    """Run ever longer chains, each tuned by the last, until one passes the checks."""
+    """Double the chains until they pass the checks, tuning each stretch by the last."""
     import emcee
 
     random = np.random.RandomState(np.random.MT19937(seed))
@@ -89,7 +88,7 @@ def _chain(fit: DecayFit, seed: int, max_steps: int) -> tuple[np.ndarray, float,
         sampler = emcee.EnsembleSampler(
             *start.shape,
             lambda places: _log_posterior(fit, places),
-            moves=[(jump, 0.8), (emcee.moves.DEMove(), 0.2)],
+            moves=[(jump, 0.9), (emcee.moves.DEMove(), 0.1)],
             vectorize=True,
         )
         stream = np.random.RandomState(random.randint(2**31)).get_state()
@@ -103,28 +102,30 @@ def _chain(fit: DecayFit, seed: int, max_steps: int) -> tuple[np.ndarray, float,
     scattered = fit.surface.high - np.abs(fit.surface.high - scattered)
     scattered = fit.surface.low + np.abs(scattered - fit.surface.low)
     start = scattered[np.isfinite(_log_posterior(fit, scattered))][:WALKERS]
-    chain = run(start, centre, covariance, _WARM_UP_STEPS)
-    steps = min(_FIRST_STEPS, max_steps)
+    latest = run(start, centre, covariance, _WARM_UP_STEPS)
+    chain = latest[:0]
     while True:
-        settled = chain[len(chain) // 2 :].reshape(-1, centre.size)
-        chain = run(chain[-1], settled.mean(axis=0), np.cov(settled.T), steps)
+        settled = latest[len(latest) // 3 :].reshape(-1, centre.size)
+        more = min(len(chain) or _FIRST_STEPS, max_steps - len(chain))
+        latest = run(latest[-1], settled.mean(axis=0), np.cov(settled.T), more)
+        chain = np.concatenate([chain, latest])
         slowest = max(emcee.autocorr.integrated_time(chain, tol=0).max(), 1.0)
         r_hat = float(split_r_hat(chain).max())
-        converged = bool(r_hat < MAX_R_HAT and steps >= AUTOCORRELATION_TIMES * slowest)
-        if converged or steps == max_steps:
-            return chain, r_hat, float(steps * len(start) / slowest), converged
-        steps = min(2 * steps, max_steps)
+        converged = bool(r_hat < MAX_R_HAT and len(chain) >= AUTOCORRELATION_TIMES * slowest)
+        if converged or len(chain) == max_steps:
+            return chain, r_hat, float(len(chain) * len(start) / slowest), converged
 
 
-def _score(fit: DecayFit, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _score(fit: DecayFit, draws: np.ndarray) -> np.ndarray:
     """Return each interval's log predictive density, and the variance of its log-likelihood."""
     scored = draws[:: max(1, len(draws) // _SCORED_DRAWS)]
     parts = []
     for first in range(0, fit.series.length.size, 1000):
         pointwise = fit.pointwise(scored, slice(first, first + 1000))
-        parts.append([logsumexp(pointwise, axis=0), pointwise.var(axis=0, ddof=1)])
-    total, penalty = np.concatenate(parts, axis=1)
-    return total - np.log(len(scored)), penalty
+        top = pointwise.max(axis=0)
+        predictive = top + np.log(np.exp(pointwise - top).mean(axis=0))
+        parts.append([predictive, pointwise.var(axis=0, ddof=1)])
+    return np.concatenate(parts, axis=1)
 
 
 def sample_decay(fit: DecayFit, *, seed: int = 0, max_steps: int = 4800) -> DecayPosterior:

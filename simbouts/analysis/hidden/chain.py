@@ -201,7 +201,7 @@ class Chain:
     def backward(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the log scale, and each session's likelihood if begun disengaged or in a visit."""
         tick = Tick(values + 1j * _IMAGINARY_STEP * np.eye(values.size), self.clock, self.tick)
-        given = np.stack([tick.identity, tick.reinforcer, *map(tick.matrix, self._patterns)], 1)
+        given = np.stack([tick.identity, tick.reinforcer, *tick.matrices(self._patterns)], 1)
         self._derivatives = given.imag / _IMAGINARY_STEP
         self._matrices[: given.shape[1]] = np.maximum(given[0].real, 0.0)
         _multiply(self._matrices, self._left, self._right)

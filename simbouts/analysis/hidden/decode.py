@@ -69,8 +69,8 @@ def _p_visit(fit: HiddenFit, record: Record) -> np.ndarray:
     p_visit = np.empty(record.responses.size)
     for pattern, rows in pd.DataFrame(record.patterns).groupby([0, 1]).indices.items():
         whole, *from_visit = (
-            ((past[rows] @ tick.matrix(pattern, which)[0]) * future[rows]).sum(axis=1)
-            for which in (None, *range(counts[rows[0]]))
+            ((past[rows] @ tick.matrices([pattern], which)[0][0].real) * future[rows]).sum(axis=1)
+            for which in range(-1, counts[rows[0]])
         )
         for which, part in enumerate(from_visit):
             p_visit[first_response[rows] + which] = part / whole

@@ -19,13 +19,15 @@ from simbouts.analysis.profile_likelihood import Parameter, Peak, Surface
 from simbouts.errors import InputError, unknown
 
 MODELS = ("hmm", "phmm")
-# The paper's b, d, w and q, and the rate that each is a step's worth of.
+# The simulator's parameters (the first four are the paper's b, d, w and q), and their rates.
 PROBABILITIES = {
     "p_engage": "engage_rate",
     "p_disengage": "disengage_rate",
     "p_response": "visit_response_rate",
     "p_disengaged_response": "disengaged_response_rate",
+    "p_finish": "finish_rate",
 }
+_OF_EATING = ("finish_rate", "p_consume")
 # The step of the probabilities when the clock has none: the simulator's.
 RECORDED_STEP = 0.1
 _ALMOST_ONE = 1 - 1e-9
@@ -193,7 +195,7 @@ def fit_windows(
 def _one_rate_bic(
     likelihood: Likelihood, parameters: list[Parameter], start: Values, count: int
 ) -> float:
-    kept = [p for p in parameters if p.name in ("visit_response_rate", "finish_rate", "p_consume")]
+    kept = [p for p in parameters if p.name in ("visit_response_rate", *_OF_EATING)]
     surface = _surface(likelihood, kept, one_rate=True)
     in_visit = start.engage_rate / (start.engage_rate + start.disengage_rate)
     start = start._replace(visit_response_rate=start.visit_response_rate * in_visit)
@@ -204,7 +206,7 @@ def _one_rate_bic(
 def _estimates(
     surface: Surface, peak: Peak, values: Values, step: float, confidence: float
 ) -> pd.DataFrame:
-    main = [name for name in surface.names if name in PROBABILITIES.values()]
+    main = [name for name in surface.names if name not in _OF_EATING]
     others = [[name] for name in surface.names if name not in main]
     ends = surface.intervals(peak, confidence, main, *others)
     rows = {

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from simbouts import dataset
-from simbouts.analysis import extraction
+from simbouts.analysis import extraction, stretches
 from simbouts.analysis.molar.laws import HerrnsteinFit, MatchingFit, fit_herrnstein, fit_matching
 from simbouts.analysis.options import Analysis, Settings, settings
 from simbouts.analysis.per_animal import Measure, attempt, labelled
@@ -44,11 +44,12 @@ def _rates(ds: xr.Dataset, chosen: Settings) -> Rates:
     return {animal: np.array(own) for animal, own in rows.items()}
 
 
-def two_levers(
+def _two_levers(
     ds: xr.Dataset, chosen: Settings, levers: Sequence[str] | None = None
 ) -> Sequence[str]:
     """Return the two levers that the matching law compares."""
-    known = extraction.levers(dataset.event_types(dataset.check(ds)), chosen.event)
+    types = dataset.event_types(dataset.check(ds))
+    known = stretches.levers(types, chosen.event)
     pair = known if levers is None else levers
     if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
         listed = ", ".join(filter(None, known)) or "no named lever"
@@ -56,6 +57,8 @@ def two_levers(
             f"The matching law compares two levers, and this dataset has {listed}. "
             "Use a concurrent schedule, and among more than two, name them with levers=."
         )
+    if not any(stretches.levers(types, "reinforcer")):
+        raise InputError("The matching law needs reinforcers that name the lever that earned them.")
     return pair
 
 
@@ -130,7 +133,7 @@ def matching_fit(
 ) -> MatchingFit:
     """Fit one line to one animal's phases, or to every animal and phase together."""
     chosen = settings(analysis, **overrides)
-    pair = two_levers(ds, chosen, levers)
+    pair = _two_levers(ds, chosen, levers)
     return _line(_pooled(_lever_rates(dataset.select(ds, animal=animal), chosen, pair)), chosen)
 
 
@@ -146,7 +149,7 @@ def matching_fits(
     Ratios are the first lever over the second, as the coordinate `ratio` says.
     """
     chosen = settings(analysis, **overrides)
-    pair = two_levers(ds, chosen, levers)
+    pair = _two_levers(ds, chosen, levers)
     rates = _lever_rates(ds, chosen, pair)
     result = _each_animal(ds, rates, lambda own: _line(own, chosen), _MATCHING, chosen)
     return result.assign_coords(ratio=" / ".join(pair))
