@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from simbouts.analysis import likelihood
-from simbouts.analysis.likelihood import LIMB_SOURCE, WEIGHT, IrtProblem, log_likelihood
+from simbouts.analysis.likelihood import LIMB_SOURCE, IrtProblem, log_likelihood
 from simbouts.compiling import inlined, kernel
 
 LIKELIHOOD_SOURCES = (LIMB_SOURCE, Path(likelihood.__file__))
@@ -59,17 +59,6 @@ def solve(matrix: np.ndarray, vector: np.ndarray, free: np.ndarray, result: np.n
 
 
 @inlined
-def _curvature_from_scores(problem: IrtProblem, curvature: np.ndarray) -> None:
-    table, scores = problem.rows.table, problem.scores
-    for i in range(curvature.shape[0]):
-        for j in range(i + 1):
-            total = 0.01 if i == j else 0.0
-            for row in range(table.shape[1]):
-                total += table[WEIGHT, row] * scores[i, row] * scores[j, row]
-            curvature[i, j] = curvature[j, i] = total
-
-
-@inlined
 def _update(curvature: np.ndarray, moved: np.ndarray, fall: np.ndarray, seen: np.ndarray) -> None:
     """The BFGS update, with Powell's damping to keep the curvature positive."""
     for i in range(moved.size):
@@ -100,13 +89,17 @@ def climb(
     """
     room = np.empty((6, theta.size))
     gradient, step, trial, slope, free, spare = room[0], room[1], room[2], room[3], room[4], room[5]
-    value = log_likelihood(problem, theta, gradient)
+    no_outer = curvature[:0]
+    value = log_likelihood(problem, theta, gradient, no_outer)
     for _ in range(_MAX_STEPS):
         for i in range(theta.size):
             limit = bounds[HIGH, i] - theta[i] if gradient[i] > 0 else theta[i] - bounds[LOW, i]
             free[i] = limit > 0
         if not solve(curvature, gradient, free, step):
-            _curvature_from_scores(problem, curvature)
+            curvature.fill(0.0)
+            for i in range(theta.size):
+                curvature[i, i] = 0.01
+            log_likelihood(problem, theta, gradient, curvature)
             if not solve(curvature, gradient, free, step):
                 break
         if not dot(gradient, step) > tolerance:
@@ -118,7 +111,7 @@ def climb(
         while not reached > value and length > 1e-7:
             for i in range(theta.size):
                 trial[i] = min(max(theta[i] + length * step[i], bounds[LOW, i]), bounds[HIGH, i])
-            reached = log_likelihood(problem, trial, slope)
+            reached = log_likelihood(problem, trial, slope, no_outer)
             length *= 0.3
         if not reached > value:
             break
@@ -136,12 +129,12 @@ def information(problem: IrtProblem, theta: np.ndarray, bounds: np.ndarray) -> n
     """Return minus the Hessian, from differences of the gradient that stay within bounds."""
     result = np.zeros((theta.size, theta.size))
     here, there = np.empty(theta.size), np.empty(theta.size)
-    log_likelihood(problem, theta, here)
+    log_likelihood(problem, theta, here, result[:0])
     for i in range(theta.size):
         start = theta[i]
         nudge = 1e-5 if start + 1e-5 < bounds[HIGH, i] else -1e-5
         theta[i] += nudge
-        log_likelihood(problem, theta, there)
+        log_likelihood(problem, theta, there, result[:0])
         theta[i] = start
         for j in range(theta.size):
             half = (here[j] - there[j]) / (2 * nudge)

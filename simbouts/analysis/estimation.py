@@ -22,6 +22,7 @@ from simbouts.analysis.climbing import (
     solve,
 )
 from simbouts.analysis.likelihood import (
+    BATCH,
     NARROW,
     ROUGHLY_NARROW,
     SCALE,
@@ -109,13 +110,9 @@ def _set_start(
 @kernel(*_SOURCES)
 def _is_supported(problem: IrtProblem, theta: np.ndarray) -> bool:
     """Whether each limb describes IRTs that were seen, and not a few strays or one outlier."""
-    family, rows, mixture, terms, scores = problem
-    log_likelihood(problem, theta, np.empty(theta.size))
-    for k in range(mixture.shape[1]):
-        held = 0.0
-        for row in range(rows.strays, rows.completed):
-            posterior = mixture[SHARE, k] * terms[k, 0, row] * scores[theta.size, row]
-            held += rows.table[WEIGHT, row] * posterior
+    family, rows, mixture = problem.family, problem.rows, problem.mixture
+    log_likelihood(problem, theta, np.empty(theta.size), np.empty((0, 0)))
+    for k, held in enumerate(problem.held):
         scale, shape = mixture[SCALE, k], mixture[SHAPE, k]
         # A few IRTs fall close together by chance, and a narrow limb would seize on them.
         needed = 1.5 if family != LOGNORMAL else 2.5 if shape > 0.2 else 10.0
@@ -200,13 +197,12 @@ def estimate(
     """
     count = cuts.shape[1] + 1
     size = parameter_count(family, count)
-    mixture = np.empty((3, count))
-    terms, scores = np.empty((count, 3, table.shape[1])), np.empty((size + 1, table.shape[1]))
-    full = IrtProblem(
-        family, IrtRows(table, strays, completed, clock, tick, NARROW), mixture, terms, scores
-    )
+    mixture, held = np.empty((3, count)), np.empty(count)
+    terms, scores = np.empty((count, 3, BATCH)), np.empty((size + 1, BATCH))
+    full_rows = IrtRows(table, strays, completed, clock, tick, NARROW)
     grouped_rows = IrtRows(grouped_table, strays, grouped_completed, clock, tick, ROUGHLY_NARROW)
-    grouped = IrtProblem(family, grouped_rows, mixture, terms, scores)
+    full = IrtProblem(family, full_rows, mixture, held, terms, scores)
+    grouped = IrtProblem(family, grouped_rows, mixture, held, terms, scores)
     bounds, theta, best = np.empty((2, size)), np.empty(size), np.empty(size)
     _set_bounds(full, bounds)
     best_value, best_supported = -math.inf, False

@@ -18,6 +18,8 @@ from simbouts.compiling import inlined, kernel
 LIMB_SOURCE = Path(limb.__file__)
 SHARE, SCALE, SHAPE = range(3)
 VALUE, WEIGHT, LOG_CENTRE = range(3)
+# Rows are worked through in batches that stay in the processor's cache.
+BATCH = 256
 # A tick is taken as narrow when a log-normal limb's local SD spans this many: for the likelihood
 # to seven digits, and for the rough search among starts.
 NARROW, ROUGHLY_NARROW = 20.0, 3.0
@@ -43,8 +45,9 @@ class IrtProblem(NamedTuple):
     family: int
     rows: IrtRows
     mixture: np.ndarray  # (SHARE | SCALE | SHAPE, limb)
-    terms: np.ndarray  # (limb, probability | its two derivatives, row)
-    scores: np.ndarray  # (parameter, row)
+    held: np.ndarray  # the IRTs that each limb accounts for, strays aside
+    terms: np.ndarray  # (limb, probability | its two derivatives, row of a batch)
+    scores: np.ndarray  # (parameter | one spare, row of a batch)
 
 
 @inlined
@@ -80,8 +83,10 @@ def _lift(family: int, time: float, refractory: float, slowest: float) -> float:
 
 
 @kernel(LIMB_SOURCE)
-def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarray) -> float:
-    """Give each row its probability under each limb. Return the log of the factor they carry."""
+def fill_terms(
+    family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarray, start: int, stop: int
+) -> float:
+    """Give these rows their probability under each limb. Return the log of their common lift."""
     table, clock, tick = rows.table, rows.clock, rows.tick
     slowest = lifted = 0.0
     for k in range(mixture.shape[1]):
@@ -91,7 +96,7 @@ def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarra
         rate, log_scale = 1 / scale, math.log(scale)
         height, height_slope = limb.exponential_height(clock, tick, scale)
         last_time, last = -math.inf, (1.0, 0.0, 0.0)
-        for row in range(table.shape[1]):
+        for row in range(start, stop):
             time = table[VALUE, row]
             lift = _lift(family, time - tick, shape, slowest)
             if k == 0:
@@ -115,7 +120,8 @@ def fill_terms(family: int, rows: IrtRows, mixture: np.ndarray, terms: np.ndarra
                 last_time, last = time, term
                 if row < rows.completed:
                     term = max(before[0] - term[0], 0.0), before[1] - term[1], before[2] - term[2]
-            terms[k, 0, row], terms[k, 1, row], terms[k, 2, row] = term
+            at = row - start
+            terms[k, 0, at], terms[k, 1, at], terms[k, 2, at] = term
     return lifted
 
 
@@ -133,24 +139,11 @@ def _sum_of_logs(weight: np.ndarray, values: np.ndarray, size: int) -> float:
     return total + math.log(product)
 
 
-@kernel(LIMB_SOURCE)
-def log_likelihood(problem: IrtProblem, theta: np.ndarray, gradient: np.ndarray) -> float:
-    """Return the log-likelihood. Fill `gradient`, and `problem.scores` with each row's part."""
-    family, rows, mixture, terms, scores = problem
-    count, size, weight = mixture.shape[1], rows.table.shape[1], rows.table[WEIGHT]
-    unpack(problem, theta)
-    total = -fill_terms(family, rows, mixture, terms)
-    # The last row of `scores` is spare, and holds 1 / the mixture's probability.
-    inverse = scores[theta.size]
-    for row in range(size):
-        inverse[row] = 1e-300
-    for k in range(count):
-        share = mixture[SHARE, k]
-        for row in range(size):
-            inverse[row] += share * terms[k, 0, row]
-    total += _sum_of_logs(weight, inverse, size)
-    for row in range(size):
-        inverse[row] = 1 / inverse[row]
+@inlined
+def _fill_scores(problem: IrtProblem, inverse: np.ndarray, size: int) -> None:
+    """Each row's part of the gradient, from its terms and 1 / its probability."""
+    family, rows, mixture, _, terms, scores = problem
+    count = mixture.shape[1]
     for k in range(count):
         share, shape = mixture[SHARE, k], mixture[SHAPE, k]
         for row in range(size):
@@ -166,11 +159,47 @@ def log_likelihood(problem: IrtProblem, theta: np.ndarray, gradient: np.ndarray)
             for row in range(size):
                 earlier = scores[2 * count - 1, row] if k else 0.0
                 scores[2 * count - 1, row] = earlier + pull * terms[k, 2, row] * inverse[row]
-    for index in range(theta.size):
-        slope = 0.0
+
+
+@kernel(LIMB_SOURCE)
+def log_likelihood(
+    problem: IrtProblem, theta: np.ndarray, gradient: np.ndarray, outer: np.ndarray
+) -> float:
+    """Return the log-likelihood, and fill `gradient` and `problem.held`.
+
+    Unless `outer` is empty, add to it the outer product of each row's gradient.
+    """
+    family, rows, mixture, held, terms, scores = problem
+    unpack(problem, theta)
+    gradient.fill(0.0)
+    held.fill(0.0)
+    total, inverse = 0.0, scores[theta.size]
+    for start in range(0, rows.table.shape[1], BATCH):
+        size = min(BATCH, rows.table.shape[1] - start)
+        weight = rows.table[WEIGHT, start : start + size]
+        total -= fill_terms(family, rows, mixture, terms, start, start + size)
+        for k in range(held.size):
+            for row in range(size):
+                inverse[row] = (inverse[row] if k else 1e-300) + mixture[SHARE, k] * terms[
+                    k, 0, row
+                ]
+        total += _sum_of_logs(weight, inverse, size)
         for row in range(size):
-            slope += weight[row] * scores[index, row]
-        gradient[index] = slope
+            inverse[row] = 1 / inverse[row]
+        for k in range(held.size):
+            part = 0.0
+            for row in range(max(rows.strays - start, 0), min(rows.completed - start, size)):
+                part += weight[row] * terms[k, 0, row] * inverse[row]
+            held[k] += mixture[SHARE, k] * part
+        _fill_scores(problem, inverse, size)
+        for i in range(theta.size):
+            slope = 0.0
+            for row in range(size):
+                slope += weight[row] * scores[i, row]
+            gradient[i] += slope
+            for j in range(outer.shape[0]):
+                for row in range(size):
+                    outer[i, j] += weight[row] * scores[i, row] * scores[j, row]
     return total
 
 

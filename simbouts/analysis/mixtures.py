@@ -82,7 +82,7 @@ class Mixture:
         clock, tick = CLOCKS[self.clock], self.resolution
         rows = IrtRows(row_table(values, 1.0, clock, tick), 0, values.size, clock, tick, NARROW)
         terms = np.empty((self.shares.size, 3, values.size))
-        fill_terms(FAMILIES[self.family], rows, self.parameters, terms)
+        fill_terms(FAMILIES[self.family], rows, self.parameters, terms, 0, values.size)
         weighted = self.shares[:, None] * terms[:, 0]
         total = weighted.sum(axis=0)
         # Where every limb underflows, the side decides.

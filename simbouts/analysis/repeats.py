@@ -28,7 +28,7 @@ def repeat_limit(gaps: np.ndarray, clock: str, tick: float, chosen: Settings) ->
         return limit
     if tick > _COARSEST_FOR_REPEATS or not width:
         return impossible
-    below = [np.count_nonzero(gaps < limit + window * width) for window in range(3)]
+    below = [int(np.count_nonzero(gaps < limit + window * width)) for window in range(3)]
     first, second, third = below[0], below[1] - below[0], below[2] - below[1]
     if first >= max(3, 3 * (second + third)) and second <= third + 1:
         return limit

@@ -12,7 +12,7 @@ OBSERVED = {
     "same_tick_count": ("responses in the same clock tick as the one before", "1"),
     "merged_count": ("responses left out as bounces or double entries", "1"),
     "bic_gain": ("BIC of the best one limb minus that of the best two", "1"),
-    "limb_separation": ("between-bout IRT over within-bout IRT, in the best two limbs", "1"),
+    "limb_separation": ("ratio of the two limbs' mean IRTs, as the verdict judged it", "1"),
     "fit_resolution": ("clock tick in the likelihood; 0 if continuous", "s"),
 }
 _HEADLINE = {

@@ -59,22 +59,25 @@ def weigh(data: Sample, chosen: Settings) -> Evidence:
         for limbs in (1, 2)
     )
     single = min(one.values(), key=lambda fit: fit.bic)
-    best = min(two.values(), key=lambda fit: (bool(fit.reason), fit.bic))
-    gain, margin = single.bic - best.bic, chosen.min_bic_gain
-
-    def left_open(family: str) -> bool:
-        """Whether two limbs lead, or clearly beat one of their own family and trail by little."""
-        fit = two[family]
-        contends = fit.bic < max(single.bic, min(single.bic + margin, one[family].bic - margin))
-        return contends and (_apart(fit, chosen) or misfits(single, chosen))
-
-    if gain > margin and _apart(best, chosen):
+    margin = chosen.min_bic_gain
+    gain = single.bic - min(two.values(), key=lambda fit: (bool(fit.reason), fit.bic)).bic
+    # Log-normal limbs find more separation in the same data, so they judge it only if clearly best.
+    judge = min(
+        two.values(),
+        key=lambda fit: (bool(fit.reason), fit.bic + margin * (fit.family == "lognormal")),
+    )
+    apart = _apart(judge, chosen)
+    # One broad log-normal can edge out two true exponential limbs, which is no proof of absence.
+    contested = gain > 0 or any(
+        fit.bic < min(single.bic + margin, one[family].bic - margin) for family, fit in two.items()
+    )
+    if apart and gain > margin:
         verdict = BOUTS
-    elif data.size < chosen.decisive_irts or any(map(left_open, two)):
+    elif data.size < chosen.decisive_irts or (contested and (apart or misfits(single, chosen))):
         verdict = UNDETERMINED
     else:
         verdict = NO_BOUTS
-    return Evidence(single, two, gain, best.separation, verdict)
+    return Evidence(single, two, gain, judge.separation, verdict)
 
 
 def misfits(fit: BoutFit, chosen: Settings) -> bool:
