@@ -25,7 +25,8 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--analysis",
         metavar="NAME",
-        help="default, paper or a YAML file; if not given, the dataset's own, or else default",
+        help="default, paper, a YAML file, or the measures.nc of 'simbouts analyze'; "
+        "if not given, the analysis stored with the dataset, or else default",
     )
     add("--overwrite", action="store_true", help="replace these tables if they exist")
     return parser
@@ -63,8 +64,13 @@ def main(arguments: Sequence[str]) -> int:
             from simbouts.analysis.bouts import bout_table
             from simbouts.analysis.groups import tidy
 
-            own = analysis.stored_settings(ds) if "analysis" in ds.attrs else "default"
-            measures = analysis.analyze(ds, options.analysis or own)
+            chosen = options.analysis or "default"
+            if chosen.endswith(".nc"):
+                with dataset.load(chosen) as earlier:
+                    chosen = analysis.stored_settings(earlier)
+            elif options.analysis is None and "analysis" in ds.attrs:
+                chosen = analysis.stored_settings(ds)
+            measures = analysis.analyze(ds, chosen)
             tables["measures"] = [tidy(measures)]
             tables["bouts"] = (
                 bout_table(block, measures) for block in dataset.blocks(ds, _EVENTS_IN_A_BLOCK)

@@ -98,6 +98,7 @@ class Table:
     header: Sequence[str] = ()
     delimiter: str = ""
     unit: str = "line"
+    unfinished: bool = False  # the last line has no line ending
     above: str = ""  # the last row passed over before the table
 
     def place(self, row: int) -> str:
@@ -172,7 +173,7 @@ def read_table(
         row = [str(place + 1) for place in range(len(row))]
     table = _gather(str(source), line, row, places, rows, has_header, ragged=not text)
     table.delimiter, table.unit = (name, "line") if text else ("", "row")
-    table.above = above
+    table.above, table.unfinished = above, bool(text) and not text.endswith("\n")
     return table
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from simbouts.dataset import EventType
 from simbouts.recordings.cells import Table, name_key, positions, read_table
 from simbouts.recordings.layout import Layout
-from simbouts.recordings.record import Header, Notes, Stream
+from simbouts.recordings.record import MAY_BE_CUT, Header, Notes, Stream
 from simbouts.recordings.spelling import dates, is_missing, numbers
 
 _COLUMNS: dict[str, Sequence[str]] = {
@@ -41,6 +41,8 @@ def read(path: Path, layout: Layout, notes: Notes) -> Iterator[tuple[Header, Str
         encoding=layout.text_encoding,
         worksheet=layout.worksheet,
     )
+    if table.unfinished:
+        notes.add(MAY_BE_CUT, path)
     clock = _clock(table, layout)
     counted = [role for role in ("left", "right", "pellets") if role in table.columns]
     counts = np.column_stack([numbers(table, role) for role in counted])

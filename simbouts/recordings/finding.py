@@ -38,7 +38,8 @@ def find_files(paths: Paths, kind: str, notes: Notes, own: Collection[Path] = ()
             if path.resolve() in skipped:
                 continue
             if in_folder and not _may_be(kind, path.suffix.lower()):
-                notes.add("Files of other kinds were passed over: {}.", path)
+                if path.suffix not in (".yaml", ".yml", ".nc"):  # layouts and datasets
+                    notes.add("Files of other kinds were passed over: {}.", path)
                 continue
             size = path.stat().st_size
             check_size(path, size)

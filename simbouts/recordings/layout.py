@@ -1,5 +1,6 @@
 """The layout: what a lab's files do not say about themselves."""
 
+import json
 import math
 import re
 import unicodedata
@@ -47,6 +48,7 @@ _MEANINGS = {
     "tick": "the seconds in one stored unit of time (1 for seconds, 0.001 for ms)",
     "events": "what the codes mean, such as {response: 1, reinforcer: 2}",
 }
+_SEVERAL = (list, tuple, set, range, np.ndarray)
 
 Meanings = dict[str, list[EventType]]
 
@@ -127,7 +129,7 @@ def check_layout(given: Mapping[str, Any]) -> Layout:
     known = [item.name for item in fields(Layout)]
     values: dict[str, Any] = {}
     for name, value in given.items():
-        key = str(name).strip().lower()
+        key = _key(name)
         if key not in known:
             raise unknown("layout key", name, known)
         if BLANK in str(value):
@@ -154,6 +156,25 @@ def check_layout(given: Mapping[str, Any]) -> Layout:
     if "events" in values:
         values["events"] = _meanings(values["events"], packing)
     return Layout(**values)
+
+
+def layout_text(given: Mapping[str, Any], layout: Layout) -> str:
+    """Return the keys that were given, as JSON with numbers as numbers."""
+
+    def plain(codes: Any) -> Any:
+        if isinstance(codes, Mapping):
+            return {str(name): plain(some) for name, some in codes.items()}
+        if isinstance(codes, _SEVERAL):
+            return [plain(code) for code in _listed(codes)]
+        return int(code_key(codes)) if code_key(codes).isdecimal() else str(codes)
+
+    values = {_key(name): value for name, value in given.items() if value is not None}
+    kept = {key: plain(v) if key == "events" else getattr(layout, key) for key, v in values.items()}
+    return json.dumps(kept, ensure_ascii=False)
+
+
+def _key(name: object) -> str:
+    return str(name).strip().lower()
 
 
 def _require(values: Mapping[str, Any], *keys: str) -> None:
@@ -220,7 +241,7 @@ def _letter(text: str) -> str:
 def _columns(given: Any) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InputError("The layout's 'columns' must be like {time: t, animal: rat}.")
-    columns = {str(role).strip().lower(): str(name) for role, name in given.items()}
+    columns = {_key(role): str(name) for role, name in given.items()}
     for role in columns:
         if role not in ROLES:
             raise unknown("kind of column", role, ROLES)
@@ -230,7 +251,7 @@ def _columns(given: Any) -> dict[str, str]:
 
 
 def _listed(codes: Any) -> list:
-    return list(codes) if isinstance(codes, list | tuple | set | range | np.ndarray) else [codes]
+    return list(codes) if isinstance(codes, _SEVERAL) else [codes]
 
 
 def _meanings(events: Any, packing: str) -> Meanings:

@@ -9,7 +9,7 @@ from simbouts.errors import InputError
 from simbouts.recordings import medpc
 from simbouts.recordings.cells import read_text
 from simbouts.recordings.layout import Layout, code_key
-from simbouts.recordings.record import Header, Notes, Stream, broken, listing
+from simbouts.recordings.record import MAY_BE_CUT, Header, Notes, Stream, broken, listing
 
 END_MARK = -987.987
 _MILLIONTHS = 1_000_000
@@ -20,9 +20,7 @@ def read(path: Path, layout: Layout, notes: Notes) -> Iterator[tuple[Header, Str
     text = read_text(path, layout.text_encoding)
     sessions = medpc.parse(text, str(path), layout.date_order)
     if sessions[-1].header.last_line and not text.endswith("\n"):
-        notes.add(
-            "MED-PC ends every line, so a file may be cut off after its last value: {}.", path
-        )
+        notes.add(MAY_BE_CUT, path)
     for session in sessions:
         unpack = _own_arrays if layout.encoding == "times" else _coded_array
         yield session.header, unpack(session, layout, notes)

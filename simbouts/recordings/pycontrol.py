@@ -12,7 +12,7 @@ import pandas as pd
 
 from simbouts.recordings.cells import name_key, read_text, tidy_text
 from simbouts.recordings.layout import Layout
-from simbouts.recordings.record import Header, Notes, Stream, broken
+from simbouts.recordings.record import MAY_BE_CUT, Header, Notes, Stream, broken
 
 _COLUMNS = ("time", "type", "subtype", "content")
 _TYPES = ("info", "state", "event", "print", "variable", "warning", "error")
@@ -68,7 +68,7 @@ def read(path: Path, layout: Layout, notes: Notes) -> Iterator[tuple[Header, Str
         last = log.events[-1] if log.events else (0, 0, "")
         if header_row is not None and last[0] == len(lines):
             raise broken(log.source, len(lines), "the file is cut off in this line.")
-        notes.add("pyControl ends every line, so a file may be cut off in its last: {}.", path)
+        notes.add(MAY_BE_CUT, path)
     line_numbers, times, names = zip(*log.events, strict=True) if log.events else ((), (), ())
     code, codes = pd.factorize(np.array(names, dtype=object))
     header = Header(

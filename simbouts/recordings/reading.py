@@ -17,7 +17,7 @@ from simbouts.dataset import from_sessions
 from simbouts.errors import InputError
 from simbouts.recordings import arranging, clock, fed3, packing, pycontrol, table
 from simbouts.recordings.finding import Paths, find_files
-from simbouts.recordings.layout import Layout, check_layout, load_layout
+from simbouts.recordings.layout import Layout, check_layout, layout_text, load_layout
 from simbouts.recordings.naming import Recording, name_events
 from simbouts.recordings.record import Header, Notes, RecordingWarning, Stream, broken
 from simbouts.recordings.sheet import assign, read_sheet
@@ -84,22 +84,12 @@ def read(
     for sentence in notes.sentences(_CASES_IN_A_NOTE):
         warnings.warn(sentence, RecordingWarning, stacklevel=2)
     attrs = {
-        "layout": json.dumps(given, default=_plain, ensure_ascii=False),
+        "layout": layout_text(given, checked),
         "notes": json.dumps(notes.sentences(), ensure_ascii=False),
         "unnamed_codes": json.dumps(unnamed, ensure_ascii=False),
     }
     ds = from_sessions(sessions, attrs)
     return ds.isel(phase=ds.get_index("phase").get_indexer(arranging.phase_order(sessions)))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    return (
-        np.asarray(value).tolist()
-        if isinstance(value, np.generic | np.ndarray | range)
-        else str(value)
-    )
 
 
 def _as_frame(data: Any) -> pd.DataFrame | None:

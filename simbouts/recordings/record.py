@@ -10,6 +10,8 @@ import numpy as np
 from simbouts.dataset import EventType
 from simbouts.errors import InputError
 
+MAY_BE_CUT = "A file whose last line is unfinished may be cut off: {}."
+
 
 class RecordingWarning(UserWarning):
     """Something in the recordings that their owner should know of."""

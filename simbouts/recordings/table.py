@@ -12,7 +12,7 @@ from simbouts.dataset import EventType
 from simbouts.errors import InputError
 from simbouts.recordings.cells import NoHeaderError, Table, positions, read_table
 from simbouts.recordings.layout import ROLES, Layout, code_key
-from simbouts.recordings.record import Header, Notes, Stream, listing
+from simbouts.recordings.record import MAY_BE_CUT, Header, Notes, Stream, listing
 from simbouts.recordings.spelling import dates, is_missing, looks_like_date, numbers
 
 _NUMBER = re.compile(r"[+-]?(\d+([., ]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -27,6 +27,8 @@ def read(
     table = _find(source, layout)
     if isinstance(source, Path) and all(name.isdecimal() for name in table.names.values()):
         _check_headless(table, layout, notes)
+    if table.unfinished and _last_cell_is_short(table):
+        notes.add(MAY_BE_CUT, table.place(-1))
     role = "irt" if "irt" in table.columns else "time"
     if "event" not in table.columns and layout.events:
         raise InputError("The layout has 'events', so its 'columns' must name an 'event' column.")
@@ -120,6 +122,15 @@ def _find(source: Path | pd.DataFrame, layout: Layout) -> Table:
     except NoHeaderError:
         wanted = "a column named time or irt, or a bare time (name yours under 'columns')"
         return find(is_bare, wanted, has_header=False)
+
+
+def _last_cell_is_short(table: Table) -> bool:
+    """Many whole tables lack the last line ending, so that alone is no sign of a cut."""
+    for role, name in table.names.items():
+        *above, last = table.columns[role][-20:]
+        if name == table.header[-1] and above:
+            return len(last) < min(map(len, above))
+    return False
 
 
 def _check_headless(table: Table, layout: Layout, notes: Notes) -> None:

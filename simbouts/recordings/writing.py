@@ -21,17 +21,20 @@ _VALUES_IN_A_ROW = 5
 def write_medpc(ds: xr.Dataset, folder: str | Path, *, overwrite: bool = False) -> Path:
     """Write a MED-PC file for each session, and return the path of the layout that reads them.
 
-    Events go to array C as `time.code`. Undated sessions are put on successive days. MED-PC has
-    no field for the phase, so that needs a sheet.
+    Events go to array C as `time.code`, with codes from 1 and responses first. Undated sessions
+    are put on successive days. MED-PC has no field for the phase, so that needs a sheet.
     """
     ds = dataset.check(ds)
     types = dataset.event_types(ds)
-    if len(types) > 999:
+    used = sorted(np.unique(ds["event"].values).tolist(), key=lambda i: types[i].name != "response")
+    code_of = {index: code for code, index in enumerate(used, 1)}
+    if len(used) > 999:
         raise InputError("MED-PC's three decimals hold 999 codes, and this dataset has more.")
     resolutions = np.unique(ds["session_resolution"].values)
     tick = float(resolutions[0]) if resolutions.size == 1 and resolutions[0] else _FINEST_TICK
     events: dict[str, Any] = {}
-    for code, kind in enumerate(types, 1):
+    for index, code in code_of.items():
+        kind = types[index]
         events.setdefault(kind.name, {}).setdefault(kind.lever or kind.label, []).append(code)
     layout = {"format": "medpc", "encoding": "time.code", "array": "C", "tick": tick}
     layout["events"] = {
@@ -49,7 +52,7 @@ def write_medpc(ds: xr.Dataset, folder: str | Path, *, overwrite: bool = False) 
             if session.start:
                 start = datetime.fromisoformat(session.start)
             free_from[session.animal] = start + timedelta(days=1 + session.duration // 86_400)
-            text = _session_text(session, start, tick)
+            text = _session_text(session, start, tick, code_of)
             (staging / name).write_text(text, encoding="utf-8", newline="\r\n")
         with (staging / "layout.yaml").open("w", encoding="utf-8") as file:
             yaml.safe_dump(layout, file, sort_keys=False, default_flow_style=None)
@@ -60,11 +63,14 @@ def _in_file_name(animal: str) -> str:
     return re.sub(r"[^\w-]", "_", animal)
 
 
-def _session_text(session: dataset.Session, start: datetime, tick: float) -> str:
+def _session_text(
+    session: dataset.Session, start: datetime, tick: float, code_of: dict[int, int]
+) -> str:
     end = start + timedelta(seconds=np.ceil(session.duration))
     ticks = np.rint(session.time / tick).astype(np.int64).tolist()
     values = [
-        f" {t:8d}.{code + 1:03d}" for t, code in zip(ticks, session.event.tolist(), strict=True)
+        f" {t:8d}.{code_of[kind]:03d}"
+        for t, kind in zip(ticks, session.event.tolist(), strict=True)
     ]
     lines = [
         f"Start Date: {start:%m/%d/%y}",

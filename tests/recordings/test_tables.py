@@ -91,6 +91,10 @@ def test_an_ambiguous_number_needs_the_decimal_mark(put, read, text, decimal, ti
     )
 
 
+def test_a_table_cut_within_its_last_cell_is_named(put, read):
+    assert "may be cut off" in read(put("t.csv", CLEAN[:-4]), LAYOUT)[1]
+
+
 def test_bare_times(put, read):
     times = [0.5, 2.25, 61]
     for source in [
