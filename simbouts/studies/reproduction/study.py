@@ -1,0 +1,52 @@
+"""What a study is given, and what it hands to the report."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+import simbouts
+from simbouts.simulation.configuration import compose
+from simbouts.studies.reproduction.findings import Findings
+
+
+@dataclass(frozen=True)
+class Run:
+    """An experiment's name, and the keywords that replace its own."""
+
+    experiment: str
+    keywords: dict[str, Any]
+    workers: int
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return compose(experiment=self.experiment, **self.keywords)
+
+    def simulate(self) -> tuple[xr.Dataset, xr.Dataset]:
+        """Return the events, and their measures under the experiment's own analysis."""
+        ds = simbouts.simulate(experiment=self.experiment, workers=self.workers, **self.keywords)
+        return ds, simbouts.analyze(ds, self.config["analysis"], workers=self.workers)
+
+    def measure(self) -> xr.Dataset:
+        """Return the measures and parameters, keeping no events."""
+        return simbouts.measure(experiment=self.experiment, workers=self.workers, **self.keywords)
+
+
+class Drawn(NamedTuple):
+    figure: Figure
+    name: str
+    caption: str
+
+
+class Tabled(NamedTuple):
+    table: pd.DataFrame
+    caption: str
+
+
+class Outcome(NamedTuple):
+    """A study's findings, and its part of the report: paragraphs, figures and tables."""
+
+    findings: Findings
+    parts: list[str | Drawn | Tabled]
