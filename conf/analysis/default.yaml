@@ -9,6 +9,8 @@ end: null              # s into each session; null is its end
 reinforced: auto       # an IRT that holds a reinforcer: drop, censor (at it) or keep;
                        # auto censors in simulated data and drops in recordings
 censor_last: true      # use the last interval of a session as "at least this long"
+quit_ratio: 3.0        # a last interval this many times the longest IRT is quitting, not a pause,
+                       # and counts only as at least that IRT; null never does so
 merge_repeats: auto    # bounces and double entries: auto (when in excess), always or never
 bounce: 0.04           # s; a response that follows another sooner may be a switch bounce
 stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"

@@ -7,6 +7,7 @@ end: null
 
 reinforced: keep
 censor_last: false
+quit_ratio: null
 merge_repeats: never
 bounce: 0.04
 stray_share: 0.0

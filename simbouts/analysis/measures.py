@@ -66,9 +66,26 @@ def _fitted_values(fit: BoutFit, chosen: Settings) -> list[float]:
     return [*values, fit.means.size, *limbs, *sigmas, fit.refractory_period]
 
 
+def _without_quitting(found: Intervals, chosen: Settings) -> tuple[np.ndarray, int]:
+    """Return the censored intervals with those of an animal that had quit cut short, and how many.
+
+    One such interval can outweigh all the pauses together. If they outnumber the sessions, as
+    under a stimulus that signals extinction, they are the pauses.
+    """
+    censored = found.censored
+    if chosen.quit_ratio is None or not (censored.size and found.irts.size):
+        return censored, 0
+    longest = found.irts.max()
+    quits = censored > chosen.quit_ratio * longest
+    count = int(np.count_nonzero(quits))
+    if not count or count > np.unique(found.session).size:
+        return censored, 0
+    return np.where(quits, longest, censored), count
+
+
 def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
     """Return what is to be reported under each family that may yet be chosen."""
-    irts, censored = found.irts, found.censored
+    irts, (censored, quits) = found.irts, _without_quitting(found, chosen)
     clock, tick = (found.clock, found.resolution) if chosen.clock_aware else ("exact", 0.0)
     per_minute = 60 / found.duration if found.duration else math.nan
     reinforced = np.count_nonzero(found.kind == REINFORCED)
@@ -79,6 +96,7 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
         found.duration,
         irts.size,
         censored.size,
+        quits,
         reinforced,
         found.same_tick_count,
         found.merged_count,

@@ -20,6 +20,7 @@ _CHOICES = {
 _RANGES = {
     "start": (0, math.inf),
     "end": (0, math.inf),
+    "quit_ratio": (1, math.inf),
     "bounce": (0, math.inf),
     "stray_share": (0, 0.25),
     "confidence": (0.5, 0.9999),
@@ -43,6 +44,7 @@ class Settings:
     end: float | None
     reinforced: str
     censor_last: bool
+    quit_ratio: float | None
     merge_repeats: str
     bounce: float
     stray_share: float

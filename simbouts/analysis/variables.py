@@ -8,6 +8,7 @@ OBSERVED = {
     "analysed_time": ("time analysed", "s"),
     "irt_count": ("IRTs available to the fit", "1"),
     "censored_count": ("intervals fitted as censored", "1"),
+    "quit_count": ("last intervals taken as quitting, and censored at the longest IRT", "1"),
     "reinforced_count": ("IRTs left out because they hold a reinforcer", "1"),
     "same_tick_count": ("responses in the same clock tick as the one before", "1"),
     "merged_count": ("responses left out as bounces or double entries", "1"),

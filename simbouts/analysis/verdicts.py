@@ -68,9 +68,7 @@ def weigh(data: Sample, chosen: Settings) -> Evidence:
     )
     apart = _apart(judge, chosen)
     # One broad log-normal can edge out two true exponential limbs, which is no proof of absence.
-    contested = gain > 0 or any(
-        fit.bic < min(single.bic + margin, one[family].bic - margin) for family, fit in two.items()
-    )
+    contested = gain > (-margin if single.family == "lognormal" else 0)
     if apart and gain > margin:
         verdict = BOUTS
     elif data.size < chosen.decisive_irts or (contested and (apart or misfits(single, chosen))):

@@ -1,0 +1,1 @@
+"""What the validation scripts measure. The tests run small parts of it."""
