@@ -156,7 +156,7 @@ class MarkovChain:
         return pd.DataFrame(columns, pd.RangeIndex(1, len(columns["true"]) + 1, name="bin"))
 
     def _arrivals(self, flow: np.ndarray, at_start: np.ndarray | float, what: str) -> np.ndarray:
-        """Return how often `flow` leads to each state: in the long run, or in all if it dies out."""
+        """Return how often `flow` leads to each state: in the long run, or in all if it ends."""
         arrivals = self._long_run @ flow
         if arrivals.sum() < _NEGLIGIBLE:
             arrivals = at_start + self._start @ _accumulated(self._step, flow)

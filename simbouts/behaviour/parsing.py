@@ -148,6 +148,14 @@ class _Reader:
             }
         return table
 
+    def _rule(self, name: str, where: str) -> Rule | None:
+        try:
+            return find_rule(name) if self.load_rules or not name.endswith(".py") else None
+        except InputError as error:
+            if self.load_rules:
+                raise InputError(f"In {where}: {error}") from None
+            return None
+
     def _learning(self, spec: dict[str, Any], where: str, options: int) -> Learning:
         flags = {
             key: checks.flag(spec.get(key, default), f"{key} of {where}")
@@ -155,12 +163,9 @@ class _Reader:
         }
         if flags["leave_to_sibling"] and options < 2:
             raise InputError(f"The {where} has leave_to_sibling and only one child.")
-        if not self.load_rules:
-            return Learning(Rule(Path(str(spec["rule"])).stem, {}, {}, _never, _never), {}, **flags)
-        try:
-            rule = find_rule(str(spec["rule"]))
-        except InputError as error:
-            raise InputError(f"In {where}: {error}") from None
+        rule = self._rule(str(spec["rule"]), where)
+        if rule is None:
+            return Learning(Rule(Path(spec["rule"]).stem, {}, {}, _never, _never), {}, **flags)
         renamed = checks.mapping(spec.get("parameters"), f"parameters of {where}", rule.parameters)
         sources = {
             name: self.source(renamed.get(name, name), f"the rule of {where}", kind)
@@ -226,7 +231,7 @@ def _node_specs(config: Mapping[str, Any]) -> dict[str, tuple[str, dict[str, Any
 def parse_model(config: Mapping[str, Any], *, load_rules: bool = True) -> Model:
     """Return the model that a YAML file's content describes.
 
-    Without `load_rules` no rule's code is run, and the model can be drawn but not simulated.
+    Without `load_rules` no rule file is run, and the model is fit only to be looked at.
     """
     reader, specs = _Reader(config, load_rules), _node_specs(config)
     nodes = {name: reader.node(name, level, spec) for name, (level, spec) in specs.items()}

@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from simbouts import checks
+from simbouts.dataset.labels import chosen_label
 from simbouts.behaviour import Model, parse_model
 from simbouts.behaviour.exact import MarkovChain
 from simbouts.errors import InputError
@@ -28,21 +28,13 @@ def model_and_values(
 
 
 def stored_model(ds: xr.Dataset, group: str) -> Model:
-    """Return the hierarchy that a group was simulated with. No rule's code is run."""
+    """Return the hierarchy that a group was simulated with. No rule file is run."""
     if "config" not in ds.attrs:
         raise InputError("This dataset was not simulated, so it has no model.")
     config = json.loads(ds.attrs["config"])
     own = (config["groups"] or {}).get(group) or {}
     spec, _ = model_with(own.get("model", config["model"]), config["params"], own.get("params"))
     return parse_model(spec, load_rules=False)
-
-
-def chosen_label(ds: xr.Dataset, dim: str, label: str | None) -> str:
-    """Return the animal or phase that was asked for, which may be left out if there is one."""
-    labels = np.atleast_1d(ds[dim].values).tolist()
-    if label is None and len(labels) > 1:
-        raise InputError(f"This dataset has several. Choose one, as in {dim}='{labels[0]}'.")
-    return checks.one_of(labels[0] if label is None else label, dim, labels)
 
 
 def resolve_model(
