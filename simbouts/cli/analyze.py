@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +76,7 @@ def main(arguments: Sequence[str]) -> int:
     from simbouts.analysis.further import FURTHER_ANALYSES, checked_names, further_analyses
     from simbouts.files import new_results
 
-    settings = analysis.settings(options.analysis, **_overrides(options))
+    settings = analysis.settings(asdict(analysis.settings(options.analysis)) | _overrides(options))
     also = checked_names(options.also)
     names = (MEASURES_FILE, *report.RESULT_NAMES, *(f"{name}.csv" for name in FURTHER_ANALYSES))
     with (

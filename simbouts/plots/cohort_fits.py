@@ -16,6 +16,7 @@ from simbouts.plots.style import (
     BLUE,
     GREY,
     INK,
+    MOST_IN_KEY,
     RED,
     axes_or_new,
     colours,
@@ -77,7 +78,7 @@ def fit_grid(
     if not times.size:
         return nothing_to_show(ax, "No IRTs")
     left, right = np.log10([times.min() / 1.3, times.max() * 1.1])
-    depth = int(np.clip(np.ceil(np.log10(rows["irt_count"].max()) - 0.3), 1, 4))
+    depth = int(np.clip(np.ceil(np.log10(rows["irt_count"].max()) - 0.3), 1, 3))
     columns = min(columns, len(rows))
     lines = -(-len(rows) // columns)
 
@@ -106,7 +107,7 @@ def fit_grid(
 
     step = 1 if right - left < 1.2 + 16 / columns else 2
     powers = 10 ** np.arange(np.ceil(left / step) * step, right, step)
-    shares = 10.0 ** -np.arange(0, depth + 1, 1 + depth // 4)
+    shares = 10.0 ** -np.arange(depth + 1)
     across = [placed(column, powers, powers)[0] for column in range(columns)]
     up = [placed(line * columns, shares, shares)[1] for line in range(lines)]
     ax.set_xticks(np.concatenate(across), [plain(power) for power in powers] * columns)
@@ -139,7 +140,7 @@ def fit_overlay(measures: xr.Dataset, *, ax: Axes | None = None) -> Axes:
         shares = analysis.fitted_survivor(some, row.animal, row.phase, times)
         ax.plot(times, shares, color=colour[getattr(row, key)], linewidth=0.4, alpha=alpha)
     ax.set_ylim(1e-3, 1.08)
-    if 1 < len(colour) <= 12:
+    if 1 < len(colour) <= MOST_IN_KEY:
         legend(ax, [Line2D([], [], color=shade) for shade in colour.values()], colour, loc=3)
     return ax
 

@@ -13,6 +13,7 @@ from simbouts.plots.style import (
     BLUE,
     GREY,
     INK,
+    MOST_IN_KEY,
     axes_or_new,
     colours,
     legend,
@@ -62,7 +63,8 @@ def spread(measures: xr.Dataset, name: str, *, ax: Axes | None = None) -> Axes:
     else:
         margin = 0 if np.ptp(values) > 1e-9 * values.abs().max() else 0.1 * values.abs().max()
         edges = np.histogram_bin_edges(values, bins, (values.min() - margin, values.max() + margin))
-        ax.locator_params(axis="x", nbins=5)
+        # Fewer ticks where their labels need many digits.
+        ax.locator_params(axis="x", nbins=4 if edges[-1] - edges[0] > 0.02 else 2)
     colour, handles = colours(condition), []
     for label, shade in colour.items():
         counts = np.histogram(values[condition == label], edges)[0]
@@ -73,7 +75,7 @@ def spread(measures: xr.Dataset, name: str, *, ax: Axes | None = None) -> Axes:
         }
         handles.append(ax.stairs(counts, edges, fill=True, **fill))
     ax.locator_params(axis="y", integer=True, nbins=5)
-    if 1 < len(colour) <= 12:
+    if 1 < len(colour) <= MOST_IN_KEY:
         legend(ax, handles, colour, loc="best", handlelength=1)
     return ax
 
@@ -90,7 +92,8 @@ def group_comparison(
     table, summary = _measured(measures, name), groups.summarize(measures, name)
     labels = groups.factors(measures, name)
     varied = [factor for factor in labels if summary[factor].nunique() > 1]
-    x = x or (varied[-1] if varied else "group")
+    crowded = [factor for factor in varied if summary[factor].nunique() > MOST_IN_KEY]
+    x = x or (crowded or varied or ["group"])[-1]
     if x not in labels:
         raise unknown("factor", x, labels)
     ax = axes_or_new(ax)
@@ -119,7 +122,7 @@ def group_comparison(
         if x != "group" and rows["animal"].nunique() <= _MOST_JOINED:
             _join(ax, rows.assign(_at=at), name, shade)
         _means(ax, levels.get_indexer(means[x]) + offset + 0.22 * slot, means, wide)
-    if 1 < len(colour) <= 12:
+    if 1 < len(colour) <= MOST_IN_KEY:
         handles = [Line2D([], [], color=shade, marker="o", ls="") for shade in colour.values()]
         legend(ax, handles, colour, loc="best", handletextpad=0.1)
     if not wide and table[name].min() >= 0:

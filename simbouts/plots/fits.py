@@ -192,13 +192,13 @@ def bout_lengths(distribution: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     columns = ["share", "one_geometric", "two_geometrics"]
     animals = len(distribution.drop_duplicates(["animal", "phase"]))
     mean = distribution.groupby("length")[columns].sum() / animals
-    longest = max(np.searchsorted(mean["share"].cumsum(), 0.99 * mean["share"].sum()) + 1, 5)
+    longest = np.searchsorted(mean["share"].cumsum(), 0.99 * mean["share"].sum()) + 1
     width = -(-longest // 40)
-    edges = np.arange(0, longest + width, width) + 0.5
+    edges = np.arange(0, min(longest + width, mean.index.max() + 1), width) + 0.5
     share, one, two = (np.histogram(mean.index, edges, weights=mean[c])[0] for c in columns)
     ax.stairs(share, edges, fill=True, alpha=0.45, linewidth=0, **_DATA)
-    ax.plot(edges[1:] - width / 2, one, color=RED, linewidth=1, label="One geometric")
+    ax.plot(edges[1:] - width / 2, one, ".-", color=RED, lw=1, ms=2, label="One geometric")
     ax.plot(edges[1:] - width / 2, two, "--", color=INK, linewidth=0.8, label="Two geometrics")
-    ax.locator_params(axis="x", integer=True, nbins=5)
+    ax.locator_params(axis="x", integer=True, nbins=5, min_n_ticks=1)
     ax.legend(loc="upper right")
     return ax

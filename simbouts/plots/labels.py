@@ -9,6 +9,7 @@ _TITLES = {
     "bout_initiation_rate": "Bout-initiation rate",
     "post_reinforcement_pause": "Post-reinforcement pause",
     "ks_distance": "Kolmogorov-Smirnov distance",
+    "session_in_phase": "Session",
     "q_pref": "Preference value",
     "q_cost": "Cost value",
 }

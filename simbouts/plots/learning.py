@@ -14,6 +14,7 @@ from simbouts.plots.labels import title_with_units
 from simbouts.plots.style import (
     GREY,
     INK,
+    MOST_IN_KEY,
     axes_or_new,
     colours,
     legend,
@@ -68,11 +69,12 @@ def _share_axis(ax: Axes, phases: list[str]) -> None:
 
 def _key(ax: Axes, colour: dict[str, str], dashes: dict[str, str]) -> None:
     handles = {name: Line2D([], [], color=shade) for name, shade in colour.items()}
-    if len(handles) == 1 or len(handles) > 12:
+    if len(handles) == 1 or len(handles) > MOST_IN_KEY:
         handles = {}
     handles |= {name: Line2D([], [], color=INK, linestyle=dash) for name, dash in dashes.items()}
+    beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
     if handles:
-        legend(ax, list(handles.values()), handles, loc="best")
+        legend(ax, list(handles.values()), handles, **(beside if len(handles) > 2 else {}))
 
 
 @style()

@@ -93,6 +93,7 @@ def raster(
     """Draw a row of ticks for each animal (by default up to 12), with its reinforcers above.
 
     The window opens `start` s into the session, by default where the analysed part begins.
+    Grey marks the time after a session's end.
     """
     sessions = _sessions(ds, animal, 12, phase, session, event)
     ax = axes_or_new(ax)
@@ -126,13 +127,20 @@ def raster(
         handles += ax.plot(x, rows - 0.38, "v", color=RED, markersize=3, markeredgewidth=0)
         labels.append("reinforcer")
     legend(ax, handles, labels, ncols=len(labels), handletextpad=0.1, **_ABOVE)
+    # Without this, a session that had ended would look like a pause.
+    for row, (one, begin) in enumerate(zip(sessions, starts, strict=True)):
+        if (end := one.duration - begin) < duration * 0.99:
+            ax.fill_between(
+                [end / unit, duration / unit], row - 0.22, row + 0.34, color="0.92", lw=0
+            )
     several = len({s.group for s in sessions}) > 1
     names = [
         f"{s.animal} ({s.group})" if several and s.group not in s.animal else s.animal
         for s in sessions
     ]
     ax.set_yticks(range(len(sessions)), [literal(name, 24) for name in names])
-    ax.set(ylim=(len(sessions) - 0.4, -0.6), ylabel="Animal")
+    margin = max(4 - len(sessions), 0) / 2
+    ax.set(ylim=(len(sessions) - 0.4 + margin, -0.6 - margin), ylabel="Animal")
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     return ax

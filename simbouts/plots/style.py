@@ -23,6 +23,7 @@ INK, GREY = "#222222", "#9A9A9A"
 # Inches: the full width of a journal's page.
 WIDTH = 7.2
 DPI = 200
+MOST_IN_KEY = 12
 
 _RC: dict[Any, Any] = {
     "font.size": 8,

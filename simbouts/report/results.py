@@ -70,7 +70,9 @@ class Results:
 
     @functools.cached_property
     def sample(self) -> xr.Dataset:
-        """The first animals of each group, as many as are quick to read, with their events."""
+        """The first animals of each group, as many as are quick to read, with any events."""
+        if not self.has_events:
+            return self.ds.sel(animal=some_animals(self.ds, _SAMPLE_ANIMALS))
         each = self.ds.sizes["obs"] / self.ds.sizes["animal"]
         most = int(max(2, min(_SAMPLE_ANIMALS, _SAMPLE_EVENTS // each)))
         part = dataset.select(self.ds, animal=some_animals(self.ds, most))

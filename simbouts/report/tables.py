@@ -1,5 +1,7 @@
 """Group results laid out for reading, in the report and in the terminal."""
 
+import itertools
+
 import pandas as pd
 import xarray as xr
 
@@ -13,26 +15,40 @@ _TERMINAL_ROWS = 24
 _TERMINAL_CONTRASTS = 12
 
 
-def varied_factors(measures: xr.Dataset, summary: pd.DataFrame) -> list[str]:
-    """Return the factors that have more than one level."""
-    return [factor for factor in groups.factors(measures) if summary[factor].nunique() > 1]
+def _measured(summary: pd.DataFrame, measures: xr.Dataset) -> pd.DataFrame:
+    """Return the rows of a summary for the conditions in which something was analysed."""
+    rates = summary["n"].where(summary["measure"] == "response_rate", 0)
+    conditions = [summary[factor] for factor in groups.factors(measures)]
+    done = rates.groupby(conditions).transform("max") > 0
+    return summary[done] if done.any() else summary
 
 
-def means_table(measures: xr.Dataset, summary: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each condition, with "mean [low, high]" under each measure."""
-    names = summary["measure"].unique().tolist()
+def means_table(measures: xr.Dataset, summary: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Return a row for each condition with "mean [low, high]" under each measure, and a caption.
+
+    A lone animal has no interval over animals, so it gets those of its own fit.
+    """
+    names, labels = summary["measure"].unique().tolist(), groups.factors(measures)
+    if lone := measures.sizes["animal"] == 1:
+        own, summary = groups.tidy(measures), summary.copy()
+        for end, name in itertools.product(("low", "high"), set(names) & set(groups.BOUT_MEASURES)):
+            summary.loc[summary["measure"] == name, end] = own[f"{name}_{end}"].to_numpy()
+    varied = [factor for factor in labels if summary[factor].nunique() > 1]
+    summary = _measured(summary, measures)
     first = summary.iloc[:: len(names)]
-    table = pd.DataFrame(
-        {title(f): first[f].astype(str).tolist() for f in varied_factors(measures, summary)}
-        | {"Animals": (first["animals"] + first["left_out"]).tolist()}
-    )
+    table = pd.DataFrame({title(factor): first[factor].astype(str).tolist() for factor in varied})
+    table["Animals"] = (first["animals"] + first["left_out"]).tolist()
+    fewer = (summary["n"] < summary["animals"] + summary["left_out"]) & (summary["n"] > 0)
     for name in names:
         table[title_with_units(measures[name])] = [
-            with_interval(row.mean, row.low, row.high) + (f" n={row.n}" if short and row.n else "")
+            with_interval(row.mean, row.low, row.high) + (f" n={row.n}" if fewer[row.Index] else "")
             for row in summary[summary["measure"] == name].itertuples()
-            for short in [row.n < row.animals + row.left_out]
         ]
-    return table
+    level = wording.level(measures)
+    if lone:
+        return table, f"Estimates with {level} confidence intervals from the animal's own fit."
+    caption = f"Means with {level} confidence intervals over animals."
+    return table, caption + (" n counts replicates, where they are fewer." if fewer.any() else "")
 
 
 def contrast_labels(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
@@ -83,9 +99,8 @@ def _aligned(table: pd.DataFrame) -> list[str]:
 def terminal_table(measures: xr.Dataset) -> str:
     """Return group means with their intervals, the contrasts if few, and what to beware of."""
     summary = groups.summarize(measures, _TERMINAL_MEASURES)
-    table = means_table(measures, summary)
-    lines = [f"Means [{wording.level(measures)} confidence interval]"]
-    lines += _aligned(table.head(_TERMINAL_ROWS))
+    table, caption = means_table(measures, summary)
+    lines = [caption, *_aligned(table.head(_TERMINAL_ROWS))]
     if len(table) > _TERMINAL_ROWS:
         lines.append(f"... and {counted(len(table) - _TERMINAL_ROWS, 'more row')} in groups.csv")
     contrasts = groups.contrasts(measures).dropna(subset="p")
@@ -95,7 +110,8 @@ def terminal_table(measures: xr.Dataset) -> str:
         lines += ["", *_aligned(ratios)]
     elif len(contrasts):
         lines += ["", f"{wording.significant(contrasts)} See contrasts.csv."]
-    said = [wording.verdicts(measures), *wording.cautions(measures)]
-    if "analysis" in measures.attrs:
-        said.insert(0, f"Fit: {wording.fit_name(measures)}.")
-    return "\n".join([*lines, "", *said])
+    lines += ["", f"Fit: {wording.fit_name(measures)}.", wording.verdicts(measures)]
+    lines += wording.cautions(measures)
+    for way in groups.breakdowns(measures):
+        lines.append(f"These pool every {way}. For each alone, see groups_by_{way}.csv.")
+    return "\n".join(lines)

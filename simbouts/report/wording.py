@@ -33,10 +33,23 @@ def analysed(measures: xr.Dataset) -> pd.DataFrame:
     return table[table["analysed_time"] > 0]
 
 
+def _repeats(measures: xr.Dataset) -> list[str]:
+    """Return the dimensions along which an animal was measured more than once."""
+    done = measures["analysed_time"] > 0
+    return [str(dim) for dim in done.dims if dim != "animal" and (done.sum(dim) > 1).any()]
+
+
 def _cases(measures: xr.Dataset, count: int) -> str:
-    """Count animals or, where each is measured several times, cases such as an animal's phase."""
-    one_each = all(measures[factor].size == 1 for factor in groups.factors(measures)[1:])
-    return counted(count, "animal" if one_each else "case")
+    return counted(count, "case" if _repeats(measures) else "animal")
+
+
+def _scope(chosen: Settings) -> str:
+    scope = "responses" if chosen.event == "response" else f"'{chosen.event}' events"
+    scope += f" on lever '{chosen.lever}'" if chosen.lever else ""
+    scope += f" during stimulus '{chosen.stimulus}'" if chosen.stimulus else ""
+    scope += f" from {chosen.start:g} s" if chosen.start is not None else ""
+    scope += f" up to {chosen.end:g} s" if chosen.end else ""
+    return scope + ("" if chosen.start is None and not chosen.end else " into each session")
 
 
 def fit_name(measures: xr.Dataset) -> str:
@@ -45,19 +58,20 @@ def fit_name(measures: xr.Dataset) -> str:
     if not measures["fit_limbs"].any():
         return "none, since no animal has enough IRTs"
     chosen = ", chosen by BIC" if record["family"] == "auto" else ""
-    return _FAMILIES[record["chosen_family"]] + chosen
+    scope = _scope(stored_settings(measures))
+    return _FAMILIES[record["chosen_family"]] + chosen + f", to {scope}" * (scope != "responses")
 
 
 def verdicts(measures: xr.Dataset) -> str:
     """Return how many animals got each verdict."""
     found = analysed(measures)["verdict"]
     counts = [(name, (found == name).sum()) for name in (BOUTS, NO_BOUTS, UNDETERMINED)]
-    listed = ", ".join(f"{name} {count:,}" for name, count in counts if count)
-    each = [factor for factor in groups.factors(measures)[1:] if measures[factor].size > 1]
-    cases = _cases(measures, len(found))
-    if each:
-        cases += f" (each animal, by {' and '.join(each).replace('_', ' ')})"
-    return f"Verdicts of {cases}: {listed or 'none'}."
+    listed = ", ".join(f"{name} in {count:,}" for name, count in counts if count)
+    if not listed:
+        return "Nothing was analysed: no session reaches the analysed window."
+    each = " and ".join(_repeats(measures)).replace("_", " ")
+    meaning = f" (each animal, by {each})" if each else ""
+    return f"Of {_cases(measures, len(found))}{meaning}, the verdict is {listed}."
 
 
 def significant(contrasts: pd.DataFrame) -> str:
@@ -71,10 +85,8 @@ def cautions(measures: xr.Dataset) -> list[str]:
     table, said = analysed(measures), []
     missing = table["reason"][table["reason"] != ""].value_counts()
     if missing.size:
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in missing.items())
-        said.append(
-            f"Left out of the bout measures: {_cases(measures, missing.sum())} ({reasons})."
-        )
+        reasons = "; ".join(f"{count:,} with {reason}" for reason, count in missing.items())
+        said.append(f"The bout measures leave out {_cases(measures, missing.sum())}: {reasons}.")
     if count := ((table["verdict"] == UNDETERMINED) & (table["reason"] == "")).sum():
         said.append(
             f"The data of {_cases(measures, count)} neither show bouts nor rule them out. Those "
@@ -89,16 +101,9 @@ def cautions(measures: xr.Dataset) -> list[str]:
 
 
 def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
-    scope = f"successive '{chosen.event}' events"
-    if chosen.event == "response":
-        scope = "successive responses"
-    scope += f" on lever '{chosen.lever}'" if chosen.lever else ""
-    scope += f" during stimulus '{chosen.stimulus}'" if chosen.stimulus else ""
-    scope += f", from {chosen.start:g} s into each session" if chosen.start else ""
-    scope += f", up to {chosen.end:g} s into each session" if chosen.end else ""
     said = [
-        f"Inter-response times (IRTs) were the intervals between {scope}, pooled over each "
-        "animal's analysed sessions in each phase. No IRT spanned two sessions."
+        f"Inter-response times (IRTs) were the intervals between {_scope(chosen)}, pooled over "
+        "each animal's analysed time in each phase. No IRT spanned two sessions."
     ]
     held = table["reinforced_count"].sum()
     if chosen.reinforced == "keep":
@@ -109,7 +114,7 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
         censored = chosen.reinforced == "censor" or (chosen.reinforced == "auto" and on_steps)
         fate = "counted only up to it, as censored" if censored else "were left out"
         said.append(f"IRTs that held a reinforcer ({share}%) {fate}.")
-    if chosen.censor_last:
+    if chosen.censor_last and table["censored_count"].any():
         said.append("The last interval of each session was treated as censored.")
     if merged := table["merged_count"].sum():
         said.append(
@@ -144,9 +149,9 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
         "within-bout and between-bout IRT. Bout length, the first response included, is the "
         "reciprocal of the share of between-bout IRTs.",
         f"An animal showed bouts if two limbs improved BIC over one by more than "
-        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart. It showed "
-        f"none, and had no bout measures, if with {chosen.decisive_irts} or more IRTs two limbs "
-        "did not come close to that. Other animals were undetermined, and their "
+        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart. "
+        f"It showed none, and had no bout measures, if with {chosen.decisive_irts} or more IRTs "
+        "two limbs did not come close to that. Other animals were undetermined, and their "
         "estimates were kept.",
         f"A fit was marked if its Kolmogorov-Smirnov distance exceeded both "
         f"{chosen.misfit_distance:g} and the 5% critical value.",
@@ -189,8 +194,7 @@ def method(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
     chosen, table = stored_settings(measures), analysed(measures)
     fitted = table[table["fit_limbs"] > 0]
     paragraphs = [
-        [f"Data were analysed with simbouts {version('simbouts')}."]
-        + _intervals_method(chosen, table),
+        [f"We used simbouts {version('simbouts')}.", *_intervals_method(chosen, table)],
         _fit_method(measures, chosen, fitted) if len(fitted) else [],
         _group_method(measures, contrasts) if measures.sizes["animal"] > 1 else [],
     ]

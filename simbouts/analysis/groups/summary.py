@@ -50,14 +50,14 @@ def _statistics(
     plain, logs = values.groupby("cell"), np.log(values.where(values > 0)).groupby("cell")
     n, mean, lowest = plain.count(), plain.mean(), plain.min()
     reach = critical_t(n - 1, confidence) / np.sqrt(n)
-    low = mean - reach * plain.std()
+    low, floor = mean - reach * plain.std(), 1 if name == "bout_length" else 0
     log_mean = logs.mean().where(lowest > 0)
     in_doubt = known & (name in BOUT_MEASURES) & (table.get("verdict", "") == UNDETERMINED)
     return {
         "n": n,
         "left_out": (~known).groupby(cell).sum(),
         "mean": mean,
-        "low": low.mask((low < 0) & (lowest >= 0), 0),
+        "low": low.mask((low < floor) & (lowest >= floor), floor),
         "high": mean + reach * plain.std(),
         "sd": plain.std(),
         "median": plain.median(),

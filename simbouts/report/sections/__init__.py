@@ -7,7 +7,7 @@ from simbouts.plots.style import style
 from simbouts.report.formatting import counted
 from simbouts.report.page import Page
 from simbouts.report.results import Results
-from simbouts.report.sections import account, behaviour, comparisons, fits
+from simbouts.report.sections import account, behaviour, comparisons, fits, states
 
 SECTIONS: list[Callable[[Page, Results], None]] = [
     account.design,
@@ -17,6 +17,7 @@ SECTIONS: list[Callable[[Page, Results], None]] = [
     behaviour.learning,
     fits.example,
     fits.every_fit,
+    states.states,
     comparisons.breakdowns,
     comparisons.further,
     account.exclusions,

@@ -139,9 +139,9 @@ def exclusions(page: Page, results: Results) -> None:
     if not used.all():
         page.text(f"Phases with no analysed window: {_listed(table['phase'][~used])}.")
     missing = table[used & (table["reason"] != "")]
-    if missing.empty:
+    if missing.empty and used.any():
         page.text("No animal was left out.")
-    else:
+    elif len(missing):
         columns = {"animal": "Animal", "group": "Group", "phase": "Phase", "irt_count": "IRTs"}
         page.table(
             missing[[*columns, "reason"]].rename(columns=columns | {"reason": "Reason"}),
@@ -155,9 +155,9 @@ def exclusions(page: Page, results: Results) -> None:
         .rename(columns=_LEFT_OUT)
         .rename_axis(["Group", "Phase"])
         .reset_index(),
-        "Intervals in the analysed window. One that held a reinforcer includes eating, and is left "
-        "out unless the analysis keeps it. A censored one is fitted as at least so long. Repeats "
-        "are switch bounces and responses logged twice.",
+        "Intervals in the analysed window. Those counted as holding a reinforcer are not among the "
+        "IRTs used. A censored one is fitted as at least so long. Repeats are switch bounces and "
+        "responses logged twice.",
     )
 
 

@@ -41,8 +41,8 @@ def records(page: Page, results: Results) -> None:
             figure,
             "records" if place == 1 else f"records_{place}",
             (f"Phase {phase}. " if sample.sizes["phase"] > 1 else "")
-            + "Event raster (left) and cumulative record (right, with a pip at each reinforcer) of "
-            "the first animals, from the start of the analysed part of each one's last session.",
+            + "Event raster (left; grey is after a session's end) and cumulative record (right; "
+            "pips are reinforcers). Each animal's last session, from where analysis starts.",
         )
     if len(phases) > _MOST_PHASES:
         page.text(f"Only the first {_MOST_PHASES} of {len(phases)} analysed phases are drawn.")
@@ -54,10 +54,12 @@ def learning(page: Page, results: Results) -> None:
     panels = results.has_events + len(learnt)
     if not panels:
         return
-    source = results.sample if results.has_events else results.ds
-    # Phases stand side by side, so several need the page's whole width.
-    columns = min(panels, 3) if source.sizes["phase"] == 1 else 1
-    width = WIDTH * (0.6 if panels == 1 and source.sizes["phase"] == 1 else 1)
+    source = results.sample
+    # Phases side by side, or a key of groups, need the page's whole width.
+    simple = source.sizes["phase"] == len(set(source["group"].values)) == 1
+    simple &= source.sizes.get("option", 0) <= 2
+    columns = min(panels, 3) if simple else 1
+    width = WIDTH * (0.6 if panels == 1 and simple else 1)
     rows = -(-panels // columns)
     figure, axes = new_figure(rows, columns, width=width, height=rows * (2.2 if rows == 1 else 1.8))
     for ax in axes[panels:]:
@@ -76,5 +78,5 @@ def learning(page: Page, results: Results) -> None:
             if source.sizes["animal"] > 1
             else ""
         )
-        + (_which(results) if results.has_events else ""),
+        + _which(results),
     )

@@ -5,10 +5,9 @@ import numpy as np
 from simbouts import plots
 from simbouts.analysis import groups
 from simbouts.analysis.further import FURTHER_ANALYSES
-from simbouts.plots.labels import title, title_with_units
+from simbouts.plots.labels import title
 from simbouts.plots.style import new_figure
 from simbouts.report import tables, wording
-from simbouts.report.formatting import with_interval
 from simbouts.report.page import Page
 from simbouts.report.results import Results
 
@@ -19,30 +18,30 @@ _FEWEST_FOR_HISTOGRAM = 10
 
 
 def _means(page: Page, results: Results) -> None:
-    measures = results.measures
-    table = tables.means_table(measures, results.summary)
-    caption = f"Means with {wording.level(measures)} confidence intervals over animals."
-    if (results.summary["n"] < results.summary["animals"] + results.summary["left_out"]).any():
-        caption += " Where animals were left out or shared a chamber, n counts the replicates."
-    page.table(table, caption, file=results.file("groups"))
+    table, caption = tables.means_table(results.measures, results.summary)
+    # Two tables, since all six measures do not fit across a page.
+    labels, count = list(table.columns[: -len(groups.MEASURES)]), len(groups.BOUT_MEASURES)
+    page.table(table.iloc[:, : len(labels) + count])
+    rates = table.drop(columns=table.columns[len(labels) : len(labels) + count])
+    page.table(rates, caption, file=results.file("groups"))
 
 
 def _animals(page: Page, results: Results, name: str) -> None:
     """Draw each animal's measures, as points or as a histogram."""
     measured = results.measures.dropna("phase", how="all", subset=["response_rate"])
     names = [name for name in _DRAWN if measured[name].notnull().any()]
-    conditions = len(results.summary) // results.summary["measure"].nunique()
-    if not names or (conditions == 1 and measured.sizes["animal"] == 1):
+    conditions = results.summary.query("measure == 'response_rate'")["n"].gt(0).sum()
+    if not names or (conditions <= 2 and measured.sizes["animal"] == 1):
         return
-    if conditions == 1 and measured.sizes["animal"] >= _FEWEST_FOR_HISTOGRAM:
+    if conditions == 1 and measured[names[0]].count() >= _FEWEST_FOR_HISTOGRAM:
         draw, caption = plots.spread, "The spread of each measure over animals."
     else:
         draw = plots.group_comparison
         caption = (
-            f"Each point is an animal; an open one is undetermined. Black marks are means with "
+            "Each point is an animal; an open one is undetermined. Black marks are means with "
             f"{wording.level(measured)} intervals, geometric on a logarithmic axis."
         )
-    columns = 4 if conditions <= 2 else 2
+    columns = 4 if conditions <= 2 else 2 if conditions <= 24 else 1
     rows = -(-len(names) // columns)
     figure, axes = new_figure(rows, columns, height=2.1 * rows)
     for measure, ax in zip(names, axes, strict=False):
@@ -62,24 +61,13 @@ def _animals(page: Page, results: Results, name: str) -> None:
     page.figure(figure, name, caption)
 
 
-def _one_animal(page: Page, results: Results) -> None:
-    measures = results.measures
-    rows = wording.analysed(measures)
-    table = rows[["phase"]].rename(columns=title)
-    for name in groups.MEASURES:
-        limits = rows.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
-        table[title_with_units(measures[name])] = [with_interval(*row) for row in limits]
-    caption = f"The animal's estimates, with {wording.level(measures)} intervals from its own fit."
-    page.table(table, caption, file="summary.csv")
-
-
 def measures(page: Page, results: Results) -> None:
     """Group means, with each animal beside them."""
     page.section("Measures")
     page.text(f"Fit: {wording.fit_name(results.measures)}. {wording.verdicts(results.measures)}")
     for sentence in wording.cautions(results.measures):
         page.note(sentence)
-    (_one_animal if results.measures.sizes["animal"] == 1 else _means)(page, results)
+    _means(page, results)
     _animals(page, results, "measures")
 
 

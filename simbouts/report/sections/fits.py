@@ -1,5 +1,6 @@
 """How well the fits follow the data: one animal in detail, then all of them."""
 
+import numpy as np
 import pandas as pd
 
 from simbouts import analysis, dataset, plots
@@ -31,15 +32,17 @@ def example(page: Page, results: Results) -> None:
     part = dataset.select(results.ds, animal=row["animal"], phase=row["phase"])
     irts, fit = intervals_and_fit(part, results.measures, row["animal"], row["phase"])
     figure, axes = new_figure(2, 2, height=4.2)
-    plots.log_survivor(irts, fit, ax=axes[0])
+    # On linear time, rare long pauses would press everything else against the axis.
+    log_time = bool(np.quantile(irts.irts, 0.999) > 2000 * np.median(irts.irts[irts.irts > 0]))
+    plots.log_survivor(irts, fit, log_time=log_time, ax=axes[0])
     plots.irt_histogram(irts, fit, ax=axes[1])
     plots.goodness_of_fit(irts, fit, ax=axes[2])
     caption = (
         f"Animal {row['animal']}"
         + (f" in phase {row['phase']}" if results.measures.sizes["phase"] > 1 else "")
         + (", whose fit is of median quality" if len(ranked) > 2 else "")
-        + f" ({row['irt_count']:,} IRTs; verdict: {row['verdict']}). (A) Log-survivor plot. (B) Log "
-        "IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
+        + f" ({row['irt_count']:,} IRTs; verdict: {row['verdict']}). (A) Log-survivor plot. "
+        "(B) Log IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
     )
     if len(two_limbs):
         plots.bout_lengths(analysis.bout_lengths(part, results.measures), ax=axes[3])
@@ -93,7 +96,7 @@ def every_fit(page: Page, results: Results) -> None:
     """A small plot for each animal or, when there are too many, the spread and the worst."""
     rows = wording.analysed(results.measures)
     fitted = rows[rows["fit_limbs"] > 0]
-    if fitted.empty:
+    if fitted.empty or (len(rows) == 1 and results.has_events):
         return
     if len(rows) > MOST_PANELS or not results.has_events:
         _overview(page, results, fitted)
@@ -105,7 +108,7 @@ def every_fit(page: Page, results: Results) -> None:
     if 1 < len(rows) <= MOST_PANELS:
         page.table(
             _estimates(results, rows),
-            f"Estimates with {wording.level(results.measures)} intervals from each animal's own fit.",
+            f"Estimates with {wording.level(results.measures)} intervals from each animal's fit.",
             file="summary.csv",
             max_rows=MOST_PANELS,
             folded="Each animal's estimates",
