@@ -1,9 +1,9 @@
 """Print the validation tables of docs/hidden-states.md and docs/change-over-time.md.
 
-python scripts/validate_states.py [REPLICATES]     # default: 400
+python scripts/validate_states.py [hidden | decay] [--replicates N]
 """
 
-import sys
+import argparse
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -174,7 +174,8 @@ def cells(result: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def main(count: int) -> None:
+def validate_hidden(count: int) -> None:
+    """Print recovery and decoding of the PHMM."""
     designs = {
         "Sparse, 10 min": (SPARSE, 600, None),
         "Sparse, 1 h": (SPARSE, 3600, None),
@@ -196,10 +197,13 @@ def main(count: int) -> None:
             for name, truth in (("Sparse", SPARSE), ("Fig. 10A", FIG_10A))
         }
     )
+
+
+def validate_decay(count: int) -> None:
+    """Print recovery of the dynamic model."""
     rows = {}
     for duration, clock in (
         (2400, "exact"),
-        (24000, "exact"),
         (24000, "steps"),
         (24000, "rounded"),
     ):
@@ -218,5 +222,15 @@ def main(count: int) -> None:
     print_table(rows)
 
 
+def main() -> None:
+    parts = {"hidden": validate_hidden, "decay": validate_decay}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=parts)
+    parser.add_argument("--replicates", type=int, default=200)
+    arguments = parser.parse_args()
+    for name in [arguments.part] if arguments.part else parts:
+        parts[name](arguments.replicates)
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main()

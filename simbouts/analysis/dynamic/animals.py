@@ -41,6 +41,11 @@ _SAMPLING = {
 }
 
 
+def _settings(analysis: Analysis, overrides: Mapping[str, Any]) -> Settings:
+    """A long last silence is no outlier here: it is the best evidence of decay."""
+    return settings(analysis, **{"quit_ratio": None, **overrides})
+
+
 def _fit(data: Analysed, decay: str, chosen: Settings) -> DecayFit:
     """Fit on a time line that joins the analysed parts of the phase's sessions end to end."""
     intervals = data.intervals
@@ -67,7 +72,7 @@ def decay_fit(
     **overrides: Any,
 ) -> DecayFit:
     """Fit one animal's phase, to sample or plot it."""
-    chosen = settings(analysis, **overrides)
+    chosen = _settings(analysis, overrides)
     return _fit(analysed_one(ds, animal, phase, chosen), decay, chosen)
 
 
@@ -95,7 +100,7 @@ def decay_fits(
     **overrides: Any,
 ) -> xr.Dataset:
     """Return maximum-likelihood fits over (animal, phase, decay)."""
-    chosen = settings(analysis, **overrides)
+    chosen = _settings(analysis, overrides)
     return _each_model(ds, decays, chosen, lambda fit: fit, _PARAMETERS | SCORES)
 
 
@@ -108,5 +113,5 @@ def decay_posteriors(
     **overrides: Any,
 ) -> xr.Dataset:
     """Return posterior summaries, WAIC and convergence checks over (animal, phase, decay)."""
-    chosen, measures = settings(analysis, **overrides), _PARAMETERS | _SAMPLING
+    chosen, measures = _settings(analysis, overrides), _PARAMETERS | _SAMPLING
     return _each_model(ds, decays, chosen, lambda fit: sample_decay(fit, seed=seed), measures)

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from simbouts.analysis.hidden.records import Record
-from simbouts.analysis.hidden.ticks import DISENGAGED, VISIT, Tick
+from simbouts.analysis.hidden.ticks import CONSUMPTION, DISENGAGED, VISIT, Tick
 from simbouts.compiling import inlined, kernel
 
-_NOTHING, _REINFORCER, _SILENT_TICK, _FIRST_PATTERN = range(4)
+# _NOT_EATING rules out consumption where no reinforcer allows it. That changes no probability,
+# but over a long silence the weight of consumption would push the others below the smallest float.
+_NOTHING, _NOT_EATING, _REINFORCER, _SILENT_TICK, _FIRST_PATTERN = range(5)
 _IMAGINARY_STEP = 1e-30
 _SMALLEST = 1e-250
 
@@ -129,20 +131,23 @@ class _Plan:
             power = int(self.product(power, np.array([power]))[0])
         return then[codes], power
 
-    def shorten(self, links: np.ndarray) -> np.ndarray:
+    def shorten(self, links: np.ndarray, kept_apart: np.ndarray) -> np.ndarray:
         """Return the links with each pair of neighbours that recurs often made into one."""
         for _ in range(4):
             codes = pd.factorize(links[:-1:2] * self.size + links[1::2])[0]
             firsts = 2 * np.flatnonzero(np.bincount(codes)[codes] >= 5)
+            firsts = firsts[~np.isin(links[firsts], kept_apart)]
             links[firsts] = self.product(links[firsts], links[firsts + 1])
             links = np.delete(links, firsts + 1)
         return links
 
 
 class _Stops(NamedTuple):
-    """Where a session's chain stops: the silent ticks before each stop, and its matrix."""
+    """Where a session's chain stops: the silent ticks before each stop, whether those follow a
+    reinforcer, and the stop's matrix."""
 
     silence: np.ndarray
+    fed: np.ndarray
     matrix: np.ndarray
     order: np.ndarray
 
@@ -155,7 +160,9 @@ def _stops(record: Record, matrix: np.ndarray, probes: np.ndarray) -> _Stops:
     ticks, matrix = ticks[order], matrix[order]
     silence = np.diff(ticks, prepend=record.first)
     silence[1:] -= matrix[:-1] >= _FIRST_PATTERN
-    return _Stops(silence, matrix, order)
+    fed = np.append(record.starts_fed, record.patterns[:, 1] > 0)[record.ticks.searchsorted(ticks)]
+    matrix[~fed & (matrix == _NOTHING)] = _NOT_EATING
+    return _Stops(silence, fed, matrix, order)
 
 
 class Chain:
@@ -180,7 +187,8 @@ class Chain:
         repeats, rest = np.divmod(np.concatenate([stop.silence for stop in stops]), 1 << bits)
         last, longest = plan.after_silence(rest, np.concatenate([s.matrix for s in stops]), bits)
         place = np.cumsum(repeats + 1) - 1
-        links = np.full(place[-1] + 1, longest)
+        long_links = plan.product(np.array([_NOT_EATING, _NOTHING]), np.array([longest] * 2))
+        links = np.repeat(long_links[np.concatenate([s.fed for s in stops]) * 1], repeats + 1)
         links[place] = last
 
         self.links: list[np.ndarray] = []
@@ -188,7 +196,7 @@ class Chain:
         places = np.split(place, np.cumsum([stop.order.size for stop in stops]))
         for stop, at, probed in zip(stops, places, wanted, strict=False):
             own = links[at[0] : at[-1] + 1]
-            self.links.append((own if probes else plan.shorten(own)).astype(np.uint32))
+            self.links.append((own if probes else plan.shorten(own, long_links)).astype(np.uint32))
             as_given = np.empty_like(at)
             as_given[stop.order] = at - at[0]
             self.probe_links.append(as_given[1 : probed.size + 1])
@@ -201,7 +209,10 @@ class Chain:
     def backward(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the log scale, and each session's likelihood if begun disengaged or in a visit."""
         tick = Tick(values + 1j * _IMAGINARY_STEP * np.eye(values.size), self.clock, self.tick)
-        given = np.stack([tick.identity, tick.reinforcer, *tick.matrices(self._patterns)], 1)
+        not_eating = tick.identity * (np.arange(3) != CONSUMPTION)
+        given = np.stack(
+            [tick.identity, not_eating, tick.reinforcer, *tick.matrices(self._patterns)], 1
+        )
         self._derivatives = given.imag / _IMAGINARY_STEP
         self._matrices[: given.shape[1]] = np.maximum(given[0].real, 0.0)
         _multiply(self._matrices, self._left, self._right)

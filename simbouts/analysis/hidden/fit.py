@@ -1,5 +1,6 @@
 """Fit Sanabria et al.'s (2019) HMM and PHMM to response times by maximum likelihood."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -106,7 +107,7 @@ def _parameters(records: Sequence[Record], model: str) -> list[Parameter]:
         parameters.append(Parameter("disengaged_response_rate", 0.0, high, offset, limit))
     if any(record.starts_fed or record.patterns[:, 1].any() for record in records):
         parameters.append(Parameter("finish_rate", 0.001 / duration, high, limit=limit))
-        parameters.append(Parameter("p_consume", 0.0, _ALMOST_ONE, offset=1.0, limit=1.0))
+        parameters.append(Parameter("p_consume", 1e-9, _ALMOST_ONE, offset=1.0, limit=1.0))
     return parameters
 
 
@@ -176,7 +177,7 @@ def fit_windows(
     step = records[0].tick if records[0].clock == "steps" else RECORDED_STEP
     count = sum(record.responses.size for record in records)
     deviance, free = -2 * peak.log_likelihood, len(parameters) + 1
-    bic = deviance + free * np.log(count)
+    bic = deviance + free * math.log(count)
     return HiddenFit(
         model=model,
         estimates=_estimates(surface, peak, values, step, chosen.confidence),
@@ -200,7 +201,7 @@ def _one_rate_bic(
     in_visit = start.engage_rate / (start.engage_rate + start.disengage_rate)
     start = start._replace(visit_response_rate=start.visit_response_rate * in_visit)
     peak = surface.maximise([[getattr(start, name) for name in surface.names]])
-    return -2 * peak.log_likelihood + len(kept) * np.log(count)
+    return -2 * peak.log_likelihood + len(kept) * math.log(count)
 
 
 def _estimates(
