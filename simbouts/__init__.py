@@ -26,6 +26,8 @@ _HOMES = {
     "read": "recordings",
     "analyze": "analysis",
     "fit_bouts": "analysis",
+    "fit": "studies.fitting",
+    "power": "studies.power",
 }
 __all__ = sorted(_HOMES)
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from simbouts.apparatus.notation import Part, Schedule
+from simbouts.apparatus.notation import TIMES, Part, Schedule
 from simbouts.errors import InputError, unknown
 
 
@@ -68,6 +68,8 @@ def _check_wiring(schedule: Schedule, levers: Sequence[str]) -> None:
     for part in schedule.parts:
         if "cod" in part.options and len({*used, *levers}) < 2:
             raise InputError("@cod delays a changeover, and there is only one lever.")
+        if part.options.get("cod") and all(t.kind in (*TIMES, "DRO") for t in part.terms):
+            raise InputError(f"{part} needs no response, so @cod would have nothing to hold up.")
         if levers_of(part) - set(levers):
             earned_at_once = part.terms[-1].watches_lever and part.terms[-1].kind != "DRO"
             if schedule.kind != "conc" or not earned_at_once or part.options.get("delay"):

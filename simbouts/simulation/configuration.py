@@ -3,7 +3,8 @@
 import copy
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +17,29 @@ from omegaconf.errors import OmegaConfBaseException
 
 from simbouts import checks
 from simbouts.defaults import CONF
-from simbouts.errors import InputError
+from simbouts.errors import InputError, unknown
 from simbouts.simulation import config_files
 from simbouts.simulation.config_files import GROUPS, hydra_name
 
 Config = dict[str, Any]
 
+_REPLACED_BY_GROUPS = ("cohort", "variation", "initial_values", "pretraining", "chamber_size")
+
 
 def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
     """Return the full configuration. Overrides and keywords win over an experiment's file."""
     settings = plain({key: value for key, value in settings.items() if value is not None})
-    rest, given = [], set(settings)
+    rest, given, added = [], set(settings), set()
     for override in overrides:
-        key, equals, value = override.partition("=")
-        key = key.lstrip("+")
+        typed, equals, value = override.partition("=")
+        key = typed.lstrip("+")
         if not equals:
             raise InputError(f"Cannot read '{override}'. Write KEY=VALUE, as in cohort=20.")
+        if key.startswith(("hydra.", "hydra/")):
+            raise InputError(f"{key} is for launching a sweep. Add -m, or leave it out.")
         given.add(key)
+        if typed != key:
+            added.add(".".join(key.split(".")[:2]))
         if key in (*GROUPS, "out"):
             # Kept from Hydra's grammar, which has no room for every path.
             settings[key] = value.strip("'\"")
@@ -40,8 +47,11 @@ def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
             # Unknown keys are refused below, with a better message than Hydra's.
             rest.append(f"++{key}={value}")
     chosen = {group: settings.pop(group) for group in GROUPS if group in settings}
-    config = _merged(copy.deepcopy(_composed((*_selections(chosen), *rest))), settings)
+    selections = tuple(_selections(chosen))
+    config = _merged(copy.deepcopy(_composed((*selections, *rest))), settings)
     checks.mapping(config, "the configuration", _composed(()))
+    if "experiment" in chosen:
+        _refuse_new_names(config, _composed(selections), added)
     _let_the_caller_win(config, given)
     for group in checks.mapping(config["groups"], "groups").values():
         if isinstance(group, dict) and "model" in group:
@@ -115,6 +125,18 @@ def _merged(base: Any, changes: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
+def _refuse_new_names(config: Config, experiment: Config, added: set[str]) -> None:
+    """A misspelt group or phase would be added, and the one that was meant left as it was."""
+    for key in ("groups", "phases"):
+        known, now = experiment[key], config[key]
+        if not (known and isinstance(known, dict) and isinstance(now, dict)):
+            continue
+        for name in now:
+            if name not in known and not added & {key, f"{key}.{name}"}:
+                error = unknown(key.removesuffix("s"), name, known)
+                raise InputError(f"{error} To add one, write +{key}.{name}.KEY=VALUE.")
+
+
 def _let_the_caller_win(config: Config, given: set[str]) -> None:
     for stop, other in (("reinforcers", "duration"), ("duration", "reinforcers")):
         if stop in given and other not in given and config[stop] is not None:
@@ -122,6 +144,12 @@ def _let_the_caller_win(config: Config, given: set[str]) -> None:
     config["params"] = checks.mapping(config["params"], "params")
     on_model = {key.split(".")[1] for key in given if key.startswith("model.")}
     groups = checks.mapping(config["groups"], "groups").values()
+    for key in sorted({key.split(".")[0] for key in given} & set(_REPLACED_BY_GROUPS)):
+        if groups and all(isinstance(group, dict) and key in group for group in groups):
+            raise InputError(
+                f"Every group sets its own {key}, so '{key}' would change nothing. Change one of "
+                f"those, as in groups.{next(iter(config['groups']))}.{key}=..."
+            )
     own_models = [isinstance(group, dict) and "model" in group for group in groups]
     if own_models and all(own_models) and (on_model or "model" in given):
         raise InputError("Every group names its own model, so 'model' would change nothing.")
@@ -132,13 +160,21 @@ def _let_the_caller_win(config: Config, given: set[str]) -> None:
             config["params"][name] = config["model"][name]
 
 
-@functools.lru_cache(maxsize=256)
-def _composed(overrides: tuple[str, ...]) -> Config:
-    # Hydra allows one instance at a time, and the caller may be a Hydra program.
+@contextmanager
+def own_hydra() -> Iterator[None]:
+    """Hydra allows one instance at a time, and the caller may be a Hydra program."""
     shared = GlobalHydra.instance()
     outer, shared.hydra = shared.hydra, None
     try:
-        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        yield
+    finally:
+        GlobalHydra.instance().hydra = outer
+
+
+@functools.lru_cache(maxsize=256)
+def _composed(overrides: tuple[str, ...]) -> Config:
+    try:
+        with own_hydra(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
             config = hydra.compose("config", list(overrides))
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
     except OverrideParseException as error:
@@ -150,5 +186,3 @@ def _composed(overrides: tuple[str, ...]) -> Config:
         cause = str(error).splitlines()[0].replace("++", "")
         hint = " For a sweep, add -m." if "Ambiguous value" in cause else ""
         raise InputError(f"{cause.rstrip('.')}.{hint}") from None
-    finally:
-        GlobalHydra.instance().hydra = outer

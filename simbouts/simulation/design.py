@@ -30,6 +30,11 @@ _ANIMAL_KEYS = ("model", "cohort", "params", "variation", "vary", "initial_value
 _GROUP_KEYS = (*_ANIMAL_KEYS, *PROCEDURE_KEYS, "phases", "chamber_size", "yoked_to")
 
 
+def animal_labels(group: str, count: int) -> np.ndarray:
+    prefix = "A" if group == SINGLE_GROUP else f"{group}-"
+    return np.strings.add(prefix, np.arange(1, count + 1).astype(str))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Group:
     name: str
@@ -47,8 +52,7 @@ class Group:
         return sum(phase.sessions for phase in self.phases)
 
     def labels(self) -> np.ndarray:
-        prefix = "A" if self.name == SINGLE_GROUP else f"{self.name}-"
-        return np.strings.add(prefix, np.arange(1, self.animals + 1).astype(str))
+        return animal_labels(self.name, self.animals)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +89,7 @@ def make_design(config: Config) -> Design:
     groups = [reader.group(name, spec) for name, spec in specs.items()]
     groups = [_yoked(group, groups) if group.yoked_to else group for group in groups]
     reader.refuse_what_has_no_effect()
+    _refuse_unused_params(groups)
     if len({group.model.time_step for group in groups}) > 1:
         raise InputError("The groups' models differ in time_step. Give them the same one.")
     _check_stimuli(groups)
@@ -182,6 +187,18 @@ class _GroupReader:
                     f"{key}={self.config[key]} would change nothing, because every phase or group "
                     f"sets its own. Change one of those, as in {place}.{key}=..."
                 )
+
+
+def _refuse_unused_params(groups: list[Group]) -> None:
+    """A sweep over such a value would show one result under several labels."""
+    for name in groups[0].drawing.params[0]:
+        if name in groups[0].drawing.grid:
+            raise InputError(f"{name} has both a value and a place in 'grid'. Drop one.")
+        if all(group.drawing.replaces(name) and not group.pretraining for group in groups):
+            raise InputError(
+                f"The value of {name} would change nothing, because every group or phase sets its "
+                f"own. Change one of those, as in groups.NAME.params.{name}=..."
+            )
 
 
 def _refuse_own_procedure(spec: Layer, phases: list[Layer]) -> None:

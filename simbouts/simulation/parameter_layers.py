@@ -38,12 +38,14 @@ def model_with(model: Any, *layers: Any) -> tuple[Config, list[dict[str, Any]]]:
     return spec, left
 
 
-def _grid_axes(grid: Any) -> dict[str, np.ndarray]:
+def grid_axes(grid: Any) -> dict[str, np.ndarray]:
+    """Return each parameter's values. Animals run through them with the last changing fastest."""
     axes = {}
     for name, given in checks.mapping(grid, "grid").items():
         where = f"grid.{name}"
         if isinstance(given, list) and given:
             axes[name] = np.array([checks.number(value, where) for value in given])
+            checks.names(axes[name].tolist(), where)
             continue
         span = checks.mapping(given or "", f"{where}, if not a list,", ("from", "to", "step"))
         low = checks.number(span.get("from"), f"{where}.from")
@@ -55,7 +57,7 @@ def _grid_axes(grid: Any) -> dict[str, np.ndarray]:
 
 
 def grid_size(grid: Any) -> int:
-    return math.prod(axis.size for axis in _grid_axes(grid).values())
+    return math.prod(axis.size for axis in grid_axes(grid).values())
 
 
 class Drawing:
@@ -76,7 +78,7 @@ class Drawing:
         self.vary = checks.mapping(config["vary"], "vary") | checks.mapping(
             spec.get("vary"), "vary"
         )
-        self._grid = _grid_axes(config["grid"])
+        self.grid = grid_axes(config["grid"])
         # A key of the model that is no parameter, such as time_step, has been applied already.
         own_keys = spec.get("model", config["model"]).keys() - model.parameters.keys()
         self.params = [
@@ -87,11 +89,25 @@ class Drawing:
             [checks.mapping(layer.get("params"), "params") for layer in layers]
             for layers in phase_layers
         ]
-        for layer in (*self.params, self._grid, self.vary, *sum(self.phase_params, [])):  # noqa: RUF017
+        for layer in (*self.params, self.grid, self.vary, *sum(self.phase_params, [])):  # noqa: RUF017
             for name in layer:
                 checks.one_of(name, f"parameter of model {model.name}:", model.parameters)
-        for name in self._grid.keys() & self.vary.keys():
+        for name in self.grid.keys() & self.vary.keys():
             raise InputError(f"{name} is in both 'grid' and 'vary'. Drop one.")
+        for name in self.grid:
+            if self.replaces(name):
+                raise InputError(
+                    f"The grid's {name} would change nothing here, because 'params' replaces it. "
+                    "Drop one, or scale it with {times: FACTOR}."
+                )
+
+    def replaces(self, name: str) -> bool:
+        """Whether the group, or each of its phases, gives this parameter a value of its own."""
+
+        def given_in(layers: Sequence[Layer]) -> bool:
+            return any(name in layer and not isinstance(layer[name], dict) for layer in layers)
+
+        return given_in(self.params[1:]) or all(map(given_in, self.phase_params))
 
     def draw(self, animals: int) -> dict[str, np.ndarray]:
         """Return each parameter over (animal, phase). The last column is for pretraining."""
@@ -106,10 +122,10 @@ class Drawing:
                     )
             return settings
 
-        points = np.meshgrid(*self._grid.values(), indexing="ij")
+        points = np.meshgrid(*self.grid.values(), indexing="ij")
         on_grid = {
             name: np.repeat(values.ravel(), animals // values.size)
-            for name, values in zip(self._grid, points, strict=True)
+            for name, values in zip(self.grid, points, strict=True)
         }
         # The grid replaces the run's values, and a group or a phase can still scale it.
         base = applied({}, [self.params[0], on_grid, *self.params[1:]])

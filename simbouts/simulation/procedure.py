@@ -35,6 +35,7 @@ def wired(schedule: Any, model: Model) -> Schedule:
 def make_phase(
     name: str, layers: Sequence[Layer], model: Model, max_wait: float, *, recorded: bool = True
 ) -> Phase:
+    """Return a checked phase. The first of `layers` holds the defaults."""
     given = {key: deciding_layer(layers, key).get(key) for key in PROCEDURE_KEYS}
 
     def seconds(key: str) -> float | None:
@@ -44,9 +45,12 @@ def make_phase(
 
     count, duration = given["reinforcers"], seconds("duration")
     sessions = checks.whole(given["sessions"], "sessions", high=MAX_SESSIONS)
+    schedule = wired(given["schedule"], model)
+    if deciding_layer(layers, "analysed") is layers[0] and _ends_early(schedule, model, duration):
+        given["analysed"] = 1.0
     phase = Phase(
         name=name,
-        schedule=wired(given["schedule"], model),
+        schedule=schedule,
         reinforcers=None if count is None else checks.whole(count, "reinforcers", high=1e9),
         duration=duration,
         sessions=sessions,
@@ -66,6 +70,12 @@ def make_phase(
 def _reinforces(schedule: Schedule, model: Model) -> bool:
     paying = [part.can_end and levers_of(part) <= set(model.levers) for part in schedule.parts]
     return all(paying) if schedule.kind == "chain" else any(paying)
+
+
+def _ends_early(schedule: Schedule, model: Model, duration: float | None) -> bool:
+    """Whether responding is meant to stop, so that a second half would be empty or never come."""
+    progressive = any(term.kind == "PR" for part in schedule.parts for term in part.terms)
+    return progressive or (duration is None and not _reinforces(schedule, model))
 
 
 def _analysed_share(given: Any, sessions: int) -> float:

@@ -1,0 +1,106 @@
+"""Run the jobs of a sweep that its folder does not hold yet."""
+
+import json
+import secrets
+from pathlib import Path
+
+from simbouts.errors import InputError
+from simbouts.simulation.configuration import Config
+from simbouts.studies import sweep_folder
+from simbouts.studies.running import COHORT_FILE
+from simbouts.studies.sweep_folder import (
+    ERROR_FILE,
+    MANIFEST,
+    Manifest,
+    Outcome,
+    job_folder,
+    read_outcomes,
+)
+from simbouts.studies.sweep_launching import Launcher, Task
+from simbouts.studies.sweep_plan import (
+    RUNNING_KEYS,
+    Job,
+    Plan,
+    checked_plan,
+    title_of,
+    with_family,
+)
+from simbouts.studies.sweep_report import RESULT_NAMES, discard_results
+
+_ADVICE = "Choose another place, or add overwrite=true."
+
+
+class Sweep:
+    """A checked plan and its folder. Making one writes nothing."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.folder, self._launcher = folder, Launcher(plan.launching)
+        self._earlier = sweep_folder.read_manifest(folder) if (folder / MANIFEST).exists() else None
+        seed = self._earlier.seed if self._earlier else secrets.randbits(32)
+        self.plan = checked_plan(plan, seed)
+        self.manifest: Manifest = sweep_folder.manifest_of(self.plan, seed)
+        self.outcomes = read_outcomes(folder, self.manifest)
+
+    def refuse_to_overwrite(self) -> None:
+        """Refuse a folder whose results this sweep would replace with different ones."""
+        if self.plan.setting("overwrite"):
+            return
+        for job, outcome in zip(self.plan.jobs, self.outcomes, strict=True):
+            if outcome.other_settings:
+                place = job_folder(self.folder, outcome.entry)
+                raise InputError(f"{place} {_difference(job, outcome)}. {_ADVICE}")
+        if self._earlier is None:
+            for name in (COHORT_FILE, *RESULT_NAMES):
+                if (self.folder / name).exists():
+                    raise InputError(f"{self.folder / name} already exists. {_ADVICE}")
+            return
+        names = {job.name for job in self.plan.jobs if job.design}
+        for entry in self._earlier.entries:
+            if entry.name not in names and (job_folder(self.folder, entry) / COHORT_FILE).exists():
+                raise InputError(
+                    f"{self.folder} holds a sweep with {title_of(entry.labels)}, which this one "
+                    f"would leave out. {_ADVICE}"
+                )
+
+    def run(self) -> None:
+        """Run what is missing, then fit again the jobs whose limbs are not those of the sweep."""
+        self.refuse_to_overwrite()
+        sweep_folder.write_manifest(self.manifest, self.folder)
+        unfinished = [o.status != sweep_folder.DONE and not o.refit_with for o in self.outcomes]
+        if self.manifest != self._earlier or any(
+            o.status != sweep_folder.DONE for o in self.outcomes
+        ):
+            discard_results(self.folder)
+        self._launch(unfinished)
+        if refitted := [o.refit_with for o in self.outcomes if o.refit_with]:
+            print(f"The sweep as a whole has {refitted[0]} limbs, so these jobs are fitted again.")
+            self._launch([bool(outcome.refit_with) for outcome in self.outcomes])
+
+    def _launch(self, wanted: list[bool]) -> None:
+        tasks = []
+        for job, outcome, is_wanted in zip(self.plan.jobs, self.outcomes, wanted, strict=True):
+            if not (is_wanted and job.design):
+                continue
+            place = job_folder(self.folder, outcome.entry).absolute()
+            (place / ERROR_FILE).unlink(missing_ok=True)
+            config = job.design.config | {"overwrite": True, "report": False}
+            family = outcome.refit_with
+            tasks.append(Task(job.title, with_family(config, family) if family else config, place))
+        if tasks:
+            self._launcher.run(tasks, self.folder)
+            self.outcomes = read_outcomes(self.folder, self.manifest)
+
+
+def _difference(job: Job, outcome: Outcome) -> str:
+    if outcome.stored is None or job.design is None:
+        return f"holds a {COHORT_FILE} that cannot be read"
+    then: Config = json.loads(outcome.stored.attrs.get("config", "{}"))
+    now = job.design.config
+    if outcome.entry.shares_family and "analysis" in then:
+        then = with_family(then, "auto")
+    changed = [
+        key
+        for key in now
+        if key not in RUNNING_KEYS and json.dumps(then.get(key)) != json.dumps(now[key])
+    ]
+    return f"was made with another {', '.join(changed) or 'rule or version of simbouts'}"

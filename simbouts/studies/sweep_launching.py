@@ -1,0 +1,134 @@
+"""Hand jobs to one of Hydra's launchers."""
+
+import functools
+import importlib.util
+import itertools
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf.errors import OmegaConfBaseException
+
+from simbouts import checks
+from simbouts.errors import InputError
+from simbouts.files import new_file
+from simbouts.simulation.configuration import Config, own_hydra
+from simbouts.simulation.limits import worker_count
+from simbouts.studies.running import run_to_folder
+from simbouts.studies.sweep_folder import ERROR_FILE
+
+# Each launcher, and the extra that installs it.
+_EXTRAS = {
+    "basic": "",
+    "joblib": "joblib",
+    "submitit_local": "submitit",
+    "submitit_slurm": "submitit",
+}
+_CHOICE, _BATCH = "hydra/launcher", "hydra.sweeper.max_batch_size"
+LOG_FOLDER = "launcher"
+
+
+class Task(NamedTuple):
+    title: str
+    config: Config
+    folder: Path
+
+
+def run_task(task: Task, progress: bool = False) -> None:
+    """Run one job. Its failure goes into its folder, so that the other jobs go on."""
+    try:
+        run_to_folder(task.config, task.folder, progress=progress)
+    except Exception as error:
+        expected = isinstance(error, InputError)
+        cause = " ".join((str(error) if expected else f"{type(error).__name__}: {error}").split())
+        with new_file(task.folder / ERROR_FILE, overwrite=True) as partial:
+            partial.write_text(f"{cause}\n\n{traceback.format_exc()}", encoding="utf-8")
+
+
+def _run_numbered(tasks: Sequence[Task], config: Any) -> None:
+    run_task(tasks[config.job])
+
+
+@contextmanager
+def _hydra() -> Iterator[Any]:
+    with own_hydra(), hydra.initialize(version_base="1.3", job_name="simbouts"):
+        yield GlobalHydra.instance().hydra
+
+
+class Launcher:
+    """The launcher that `hydra/launcher=NAME` and `hydra.launcher.KEY=VALUE` describe."""
+
+    def __init__(self, overrides: Sequence[str]) -> None:
+        given = {text.partition("=")[0].lstrip("+"): text.partition("=")[2] for text in overrides}
+        for key in given:
+            if key not in (_CHOICE, _BATCH) and not key.startswith("hydra.launcher."):
+                raise InputError(
+                    f"A sweep takes {_CHOICE}, hydra.launcher.KEY and {_BATCH}, not {key}. "
+                    "Its folder is out=DIR."
+                )
+        self.name = checks.one_of(given.get(_CHOICE, "basic"), "launcher", _EXTRAS)
+        extra = _EXTRAS[self.name]
+        if extra and not _installed(f"hydra_plugins.hydra_{extra}_launcher"):
+            raise InputError(f"The {self.name} launcher needs: pip install 'simbouts[{extra}]'")
+        self._overrides = list(overrides)
+        if self.name == "submitit_local" and _BATCH not in given:
+            # Left alone it starts every job at once.
+            self._overrides.append(f"{_BATCH}={worker_count(None)}")
+        if overrides:
+            self._check()
+
+    def _check(self) -> None:
+        try:
+            with _hydra():
+                config = hydra.compose(overrides=self._overrides, return_hydra_config=True)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise InputError(
+                f"For the {self.name} launcher: {str(error).splitlines()[0]}"
+            ) from None
+        if (size := config.hydra.sweeper.max_batch_size) is not None:
+            checks.whole(size, _BATCH)
+
+    def run(self, tasks: Sequence[Task], folder: Path) -> None:
+        """Run the tasks, and return when they have ended or the launcher has given up."""
+        if self.name == "basic":
+            for number, task in enumerate(tasks, start=1):
+                print(f"[{number}/{len(tasks)}] {task.title}", flush=True)
+                run_task(task, progress=True)
+            return
+        if self.name != "submitit_slurm":
+            # The jobs share this machine's cores.
+            tasks = [
+                t._replace(config=t.config | {"workers": t.config["workers"] or 1}) for t in tasks
+            ]
+        logs = QuotedString(str(folder.absolute() / LOG_FOLDER), Quote.single).with_quotes()
+        overrides = [
+            *self._overrides,
+            f"hydra.sweep.dir={logs}",
+            "hydra.sweep.subdir=.",
+            "hydra.output_subdir=null",
+            "hydra/job_logging=none",
+            "hydra/hydra_logging=none",
+            f"+job=range({len(tasks)})",
+        ]
+        print(f"Launching {len(tasks)} with {self.name}.", flush=True)
+        try:
+            with _hydra() as launching:
+                launching.multirun(None, functools.partial(_run_numbered, tasks), overrides, False)
+        except Exception as error:
+            # A job was killed, or could not be submitted. Those that finished still count.
+            lines = itertools.islice(filter(None, str(error).splitlines()), 2)
+            print(f"error: the {self.name} launcher stopped: {' '.join(lines)}", file=sys.stderr)
+
+
+def _installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError:
+        return False

@@ -1,0 +1,183 @@
+"""Turn Hydra's sweep overrides into checked jobs."""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.errors import HydraException
+
+from simbouts import analysis, checks
+from simbouts.analysis.stretches import check_names
+from simbouts.errors import InputError
+from simbouts.simulation.config_files import GROUPS, built_in
+from simbouts.simulation.configuration import Config, compose
+from simbouts.simulation.description import rehearse
+from simbouts.simulation.design import Design, rule_sources
+from simbouts.studies.running import checked_design
+
+# They say how a sweep is carried out, and change nothing in its results.
+RUNNING_KEYS = ("out", "overwrite", "preview", "workers", "report")
+MAX_JOBS = 10_000
+_LONGEST_NAME = 120
+
+Label = str | int | float
+
+
+@dataclass(frozen=True)
+class Job:
+    """One combination of the swept values. It has a `design`, or else an `error`."""
+
+    labels: dict[str, Label]
+    config: Config | None = None
+    design: Design | None = None
+    error: str = ""
+
+    @property
+    def title(self) -> str:
+        return title_of(self.labels)
+
+    @property
+    def name(self) -> str:
+        """Its folder's name, whatever the order of the keys."""
+        plain = ",".join(f"{key}={label}" for key, label in sorted(self.labels.items())) or "job"
+        safe = re.sub(r"[^\w=,.+@-]", "_", plain, flags=re.ASCII)[:_LONGEST_NAME].rstrip(".")
+        return safe if safe == plain else f"{safe}_{_digest(plain)[:6]}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`axes` has the labels of each swept key, and `launching` the overrides that are Hydra's."""
+
+    axes: dict[str, list[Label]]
+    jobs: list[Job]
+    launching: list[str]
+
+    def setting(self, key: str) -> Any:
+        """Return one of `RUNNING_KEYS`, which all the jobs share."""
+        return next(job.config[key] for job in self.jobs if job.config)
+
+
+def title_of(labels: Mapping[str, Label]) -> str:
+    return " ".join(f"{key}={label}" for key, label in labels.items()) or "the only job"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def fingerprint(config: Config, rules: Mapping[str, str], versions: Mapping[str, str]) -> str:
+    """Return a code for all that decides a job's results. The order of phases is part of it."""
+    settings = [item for item in sorted(config.items()) if item[0] not in RUNNING_KEYS]
+    return _digest(json.dumps([settings, dict(rules), versions["simbouts"]]))[:16]
+
+
+def planned_fingerprint(design: Design, family: str | None = None) -> str:
+    config = with_family(design.config, family) if family else design.config
+    return fingerprint(config, rule_sources(design), {"simbouts": version("simbouts")})
+
+
+def with_family(config: Config, family: str) -> Config:
+    return config | {"analysis": config["analysis"] | {"family": family}}
+
+
+def _values(override: str) -> list[tuple[str, Any]] | None:
+    """Return the text and the value of each choice, or None if this override is not swept."""
+    key, _, text = override.partition("=")
+    key = key.lstrip("+")
+    if key == "out" or not text:
+        return None
+    if key in GROUPS and not re.match(r"""['"]|(glob|choice|sort|shuffle)\(""", text):
+        # Hydra's grammar has no room for every path.
+        return [(name.strip(),) * 2 for name in text.split(",")] if "," in text else None  # type: ignore[misc]
+    try:
+        parsed = OverridesParser.create().parse_override(override)
+    except HydraException:
+        raise InputError(
+            f"Cannot read '{override}'. Write KEY=A,B,C or KEY=range(1,5); a schedule has no "
+            "brackets, as in schedule=VI120,VT120+VR4."
+        ) from None
+    if not parsed.is_sweep_override():
+        return None
+    if isinstance(pattern := parsed.value(), Glob):
+        names = pattern.filter(list(built_in(key))) if key in GROUPS else []
+        return [(name, name) for name in names]
+    if not parsed.is_discrete_sweep():
+        raise InputError(f"{override} is no list of values. For a random sample, use 'vary'.")
+    pairs = zip(parsed.sweep_string_iterator(), parsed.sweep_iterator(), strict=True)
+    return list(itertools.islice(pairs, MAX_JOBS + 1))
+
+
+def _labels(key: str, choices: list[tuple[str, Any]]) -> list[Label]:
+    if key in RUNNING_KEYS:
+        raise InputError(f"{key} changes no result, so it cannot be swept. Give it one value.")
+    if not choices:
+        raise InputError(f"The sweep over {key} has no values.")
+    labels: list = [value for _, value in choices]
+    if not all(type(value) in (int, float) for value in labels):
+        labels = [
+            value.text
+            if isinstance(value, QuotedString)
+            else (value if isinstance(value, str) else text)
+            for text, value in choices
+        ]
+    # Some file systems take VI30 and vi30 for one folder, and they are one schedule too.
+    if len({label.casefold() if isinstance(label, str) else label for label in labels}) < len(
+        labels
+    ):
+        raise InputError(f"The sweep over {key} lists a value twice.")
+    return labels
+
+
+def read_plan(overrides: Sequence[str]) -> Plan:
+    """Return the jobs with their configurations. The last key's values change fastest."""
+    by_key = {override.partition("=")[0].lstrip("+"): override for override in overrides}
+    launching = [by_key.pop(key) for key in list(by_key) if re.match(r"hydra[./]", key)]
+    swept = {key: found for key, text in by_key.items() if (found := _values(text)) is not None}
+    axes = {key: _labels(key, choices) for key, choices in swept.items()}
+    places = itertools.product(*(range(len(labels)) for labels in axes.values()))
+    combinations = list(itertools.islice(places, MAX_JOBS + 1))
+    if len(combinations) > MAX_JOBS:
+        raise InputError(f"A sweep has at most {MAX_JOBS:,} jobs. Cross parameters with 'grid'.")
+    jobs = []
+    for combination in combinations:
+        at = dict(zip(axes, combination, strict=True))
+        own = {key: f"{by_key[key].partition('=')[0]}={swept[key][at[key]][0]}" for key in axes}
+        labels = {key: axes[key][at[key]] for key in axes}
+        try:
+            jobs.append(Job(labels, compose(list((by_key | own).values()))))
+        except InputError as error:
+            jobs.append(Job(labels, error=str(error)))
+    if not any(job.config for job in jobs):
+        raise InputError(jobs[0].error)
+    plan = Plan(axes, jobs, launching)
+    for key in ("overwrite", "preview", "report"):
+        checks.flag(plan.setting(key), key)
+    return plan
+
+
+def _checked(job: Job, seed: int) -> Job:
+    if job.config is None:
+        return job
+    try:
+        design = checked_design(job.config | ({"seed": seed} if job.config["seed"] is None else {}))
+        layout = rehearse(design)[0].layout
+        check_names(list(layout.events), analysis.settings(design.config["analysis"]))
+    except InputError as error:
+        return dataclasses.replace(job, error=str(error))
+    return dataclasses.replace(job, design=design)
+
+
+def checked_plan(plan: Plan, seed: int) -> Plan:
+    """Give each job its design or its error. `seed` serves those that have none."""
+    jobs = [_checked(job, seed) for job in plan.jobs]
+    if not any(job.design for job in jobs):
+        raise InputError(jobs[0].error)
+    return dataclasses.replace(plan, jobs=jobs)

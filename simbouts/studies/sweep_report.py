@@ -1,0 +1,109 @@
+"""The tables and the one report that compare a sweep's conditions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from simbouts import dataset, report
+from simbouts.files import new_results
+from simbouts.report.formatting import counted
+from simbouts.report.page import Page
+from simbouts.report.results import Results
+from simbouts.simulation.description import describe
+from simbouts.studies.sweep_folder import DONE, JOBS, Outcome, analysis_record
+from simbouts.studies.sweep_plan import Plan
+from simbouts.studies.sweep_results import combine, problem
+
+SWEEP_FILE = "sweep.nc"
+RESULT_NAMES = (SWEEP_FILE, *report.RESULT_NAMES)
+_MOST_LISTED = 200
+
+
+def discard_results(folder: Path) -> None:
+    """Remove the tables and the report, which would no longer describe the jobs."""
+    with new_results(folder, RESULT_NAMES, overwrite=True):
+        pass
+
+
+def write_results(plan: Plan, outcomes: Sequence[Outcome], folder: Path) -> xr.Dataset:
+    """Write sweep.nc, the tables and the report. Return the measures that were compared."""
+    whole = combine(plan.axes, outcomes)
+    compared = combine(plan.axes, outcomes, pool_seeds=True) if "seed" in plan.axes else whole
+    compared = compared.drop_vars(["job_status", "job_error", "job_folder"], errors="ignore")
+    with new_results(folder, RESULT_NAMES, overwrite=True) as staging:
+        dataset.save(whole, staging / SWEEP_FILE)
+        report.write_results(compared, compared, staging, report=False)
+        if plan.setting("report"):
+            _write_page(plan, outcomes, compared, staging)
+    return compared
+
+
+def _write_page(
+    plan: Plan, outcomes: Sequence[Outcome], measures: xr.Dataset, folder: Path
+) -> None:
+    from simbouts.plots.style import style
+    from simbouts.report import tables, wording
+    from simbouts.report.sections import comparisons
+
+    swept = f" over {' and '.join(plan.axes)}" if plan.axes else ""
+    page = Page("Sweep", folder, counted(len(outcomes), "job") + swept)
+    _conditions(page, plan, outcomes)
+    marks = [name for name in measures.data_vars if str(name).startswith("misfit")]
+    measures = measures.assign(measures[marks].fillna(0).astype(int).data_vars)
+    results = Results(measures, measures)
+    with style():
+        if "analysis" in measures.attrs:
+            comparisons.measures(page, results)
+        else:
+            page.section("Measures")
+            page.note("The jobs differ in their analysis. Each job's cohort.nc has its settings.")
+            page.table(tables.means_table(measures, results.summary), file="groups.csv")
+        comparisons.contrasts(page, results)
+        comparisons.breakdowns(page, results)
+    page.section("Method")
+    page.text(_pairing(plan))
+    if "analysis" in measures.attrs:
+        for paragraph in wording.method(measures, results.contrasts):
+            page.text(paragraph)
+    page.write()
+
+
+def _conditions(page: Page, plan: Plan, outcomes: Sequence[Outcome]) -> None:
+    page.section("Conditions")
+    if absent := [problem(outcome) for outcome in outcomes if outcome.status != DONE]:
+        page.note(f"{counted(len(absent), 'job')} gave no results, and the comparisons lack them.")
+        page.bullets(absent[:_MOST_LISTED])
+    records = [
+        analysis_record(o.stored) if o.status == DONE and o.stored is not None else {}
+        for o in outcomes
+    ]
+    if len({record["chosen_family"] for record in records if record}) > 1:
+        page.note(
+            "The jobs were told to fit different families of limbs, so their bout measures differ "
+            "in method as well as in behaviour."
+        )
+    rows = [
+        {key: str(label) for key, label in job.labels.items()}
+        | {
+            "Status": outcome.status,
+            "Seed": str(job.design.seed) if job.design else None,
+            "Limbs": record.get("chosen_family"),
+            "Folder": f"{JOBS}/{job.name}" if record else None,
+        }
+        for job, outcome, record in zip(plan.jobs, outcomes, records, strict=True)
+    ]
+    page.table(pd.DataFrame(rows, dtype=object), file="sweep.json", max_rows=_MOST_LISTED)
+    designs = [f"{j.title}\n{describe(j.design)}" for j in plan.jobs[:_MOST_LISTED] if j.design]
+    page.code("\n\n".join(designs), "The design of each job")
+
+
+def _pairing(plan: Plan) -> str:
+    said = (
+        "Jobs with the same seed ran the same simulated animals (the same rank on each parameter, "
+        "and the same random streams), so comparisons between them pair the animals."
+    )
+    if "seed" in plan.axes:
+        said += " The animals of all seeds were pooled."
+    return said

@@ -1,0 +1,95 @@
+"""What is wrong with a design is named before anything runs."""
+
+import pytest
+
+import simbouts
+from simbouts import InputError
+from simbouts.simulation import loop
+from simbouts.simulation.configuration import compose
+
+TWO = {"a": {}, "b": {}}
+
+
+def _yoked(**own):
+    return {"groups": {"a": {}, "b": {"yoked_to": "a", **own}}}
+
+
+@pytest.fixture(autouse=True)
+def nothing_runs(monkeypatch):
+    monkeypatch.setattr(loop, "advance", lambda *_: pytest.fail("It started to run."))
+
+
+@pytest.mark.parametrize("verb", ["simulate", "preview"])
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"schedule": "VI0"}, "'VI0'"),
+        ({"schedule": "conc:VI30:VI60"}, "such as two_lever"),
+        ({"schedule": "EXT"}, "would never end"),
+        ({"groups": {"a": {"phases": {"main": {"schedule": "FR2.5"}}}}}, "group 'a'.*FR2.5"),
+        ({"phases": {"a": {}, "b": {"schedule": "VX3"}}}, "phase 'b'.*VX"),
+        ({"phases": {"a": {"shedule": "FR2"}}}, "Did you mean 'schedule'"),
+        ({"phases": [{"schedule": "FR2"}]}, "needs a name"),
+        ({"phases": [{"name": "a"}, {"name": "a"}]}, "twice"),
+        ({"phases": {"a": "FR2"}}, "'key: value' pairs"),
+        ({"phases": {"a": {"schedule": "FR2"}}, "schedule": "FR3"}, "would change nothing"),
+        ({"phases": {"a": {"params": {"bta": 1}}}}, "Did you mean 'beta'"),
+        ({"phases": {"a": {"params": {"beta": -1}}}}, "beta must be"),
+        ({"phases": {"a": {"params": {"p_response": {"times": 4}}}}}, "p_response must be"),
+        ({"phases": {"a": {"params": {"beta": 1}}}, "params": {"beta": 2}}, "change nothing"),
+        ({"phases": TWO, "groups": {"g": {"phases": {"c": {}}}}}, "Unknown key in phases: 'c'"),
+        ({"phases": TWO, "counterbalance": ["a", "c"]}, "Unknown phase 'c'"),
+        ({"phases": TWO, "counterbalance": ["a"]}, "at least two"),
+        ({"sessions": 0}, "sessions must be"),
+        ({"reinforcers": 2.5}, "reinforcers must be"),
+        ({"duration": "1 h"}, "duration must be"),
+        ({"analysed": 50}, "analysed"),
+        ({"sessions": 2, "analysed": {"last_sessions": 3}}, "from 1 to 2"),
+        ({"pretraining": {"schedule": "VI0"}}, "In pretraining"),
+        ({"pretraining": {"schedule": "EXT"}}, "would never end"),
+        ({"initial_values": {"q_pref": {"operand": 1}}}, "Did you mean 'operant'"),
+        ({"params": {"beta": [1, 2]}}, "2 values for 20 animals"),
+        ({"stimuli": {"tone": {"after": "VI30", "lasts": 5}}}, "FT, VT and RT"),
+        ({"stimuli": {"S1": {"after": 5, "lasts": 5}}}, "a schedule's stimulus"),
+        ({"groups": ["a", "b"]}, "'key: value' pairs"),
+        ({"groups": {"a": {"cohrt": 3}}}, "Did you mean 'cohort'"),
+        ({"groups": {"a": {"cohort": 3}}, "cohort": 4}, "Every group sets its own cohort"),
+        ({"groups": {"a": {"params": {"beta": 3}}}, "params": {"beta": 4}}, "change nothing"),
+        ({"groups": {"a": {}, "b": {"params": {"time_step": 1}}}}, "differ in time_step"),
+        (_yoked(yoked_to="c"), "Unknown group to yoke 'b' to: 'c'"),
+        (_yoked(yoked_to="b"), "Unknown group to yoke"),
+        (_yoked(cohort=3), "same cohort"),
+        (_yoked(schedule="FR2"), "has no 'schedule'"),
+        (_yoked() | {"chamber_size": 2}, "chamber_size of 1"),
+        (_yoked() | {"schedule": "conc:VI9:VI9@others"}, "alone and not yoked"),
+        ({"chamber_size": 3}, "does not fill chambers of 3"),
+        ({"chamber_size": 2, "schedule": "conc:VI9:VI9@others"}, "alone and not yoked"),
+        ({"grid": {"bta": [1]}}, "Did you mean 'beta'"),
+        ({"grid": {"beta": []}}, "grid.beta"),
+        ({"grid": {"beta": [1, 1]}}, "twice"),
+        ({"grid": {"beta": {"from": 2, "to": 1, "step": 1}}}, "grid.beta.to"),
+        ({"grid": {"beta": [1]}, "vary": {"beta": 0.2}}, "both 'grid' and 'vary'"),
+        ({"grid": {"beta": [1]}, "params": {"beta": 2}}, "Drop one"),
+        ({"grid": {"beta": [1]}, "groups": {"a": {"params": {"beta": 2}}}}, "replaces it"),
+        ({"experiment": "yoked", "groups": {"mastr": {"cohort": 2}}}, "Did you mean 'master'"),
+        ({"experiment": "yokd"}, "Did you mean 'yoked'"),
+    ],
+)
+def test_a_wrong_design(verb, settings, cause):
+    with pytest.raises(InputError, match=cause) as refused:
+        getattr(simbouts, verb)(**settings)
+    assert "\n" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        (["experiment=aba", "phases.tandm.sessions=3"], "Unknown phase 'tandm'"),
+        (["experiment=yoked", "groups.control.cohort=3"], "Unknown group 'control'"),
+        (["schedule=VI30,VI60"], "add -m"),
+        (["hydra/launcher=joblib"], "Add -m"),
+    ],
+)
+def test_a_wrong_override(overrides, cause):
+    with pytest.raises(InputError, match=cause):
+        compose(overrides)
