@@ -109,7 +109,10 @@ def _chain(fit: DecayFit, seed: int, max_steps: int) -> tuple[np.ndarray, float,
         more = min(len(chain) or _FIRST_STEPS, max_steps - len(chain))
         latest = run(latest[-1], settled.mean(axis=0), np.cov(settled.T), more)
         chain = np.concatenate([chain, latest])
-        slowest = max(emcee.autocorr.integrated_time(chain, tol=0).max(), 1.0)
+        slowest = len(chain)
+        # A walker that never moved has no autocorrelation time.
+        if np.ptp(chain, axis=0).all():
+            slowest = max(emcee.autocorr.integrated_time(chain, tol=0).max(), 1.0)
         r_hat = float(split_r_hat(chain).max())
         converged = bool(r_hat < MAX_R_HAT and len(chain) >= AUTOCORRELATION_TIMES * slowest)
         if converged or len(chain) == max_steps:

@@ -112,10 +112,11 @@ def _parameters(records: Sequence[Record], model: str) -> list[Parameter]:
 
 
 def _gaps(records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the times between ticks with events: after a response, and after a reinforcer."""
+    """Return the times to the next event from each response, and from each reinforcer."""
     gaps = np.concatenate([np.diff(record.ticks) * record.tick for record in records])
     fed = np.concatenate([record.patterns[:-1, 1] > 0 for record in records])
-    return gaps[~fed], gaps[fed]
+    shared = sum(np.maximum(record.patterns[:, 0] - 1, 0).sum() for record in records)
+    return np.append(gaps[~fed], np.zeros(shared)), gaps[fed]
 
 
 def _starts(irts: np.ndarray, pauses: np.ndarray, ceiling: float) -> Iterator[Values]:
