@@ -7,17 +7,48 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import register_jitable
+import numpy as np
+from llvmlite import ir
+from numba import extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Without reference counting (`_nrt`, a semi-private switch) the loop is several times faster.
+_INLINED: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+# An intrinsic is called without its first argument, which a type checker cannot know.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+
 
 def inlined(function: Function) -> Function:
-    """Make a plain function callable from compiled code, where it may not allocate.
+    """Make a plain function callable from compiled code, where it may not allocate."""
+    return extending.register_jitable(**_INLINED)(function)
 
-    Without reference counting (`_nrt`, a semi-private switch) the loop is several times faster.
-    """
-    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+
+# Unsigned fields spare compiled code a check for negative indices, but turn to floats in some sums.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
+
+
+@intrinsic
+def _expect(typing_context, condition):  # type: ignore[no-untyped-def]
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        bit = ir.IntType(1)
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2)
+        )
+        return builder.call(expect, [arguments[0], bit(1)])
+
+    return numba.boolean(numba.boolean), generate
+
+
+def likely(condition: bool) -> bool:
+    """Return `condition`. The compiler then keeps the costs of the other branch in that branch."""
+    return condition
+
+
+@extending.overload(likely, jit_options=_INLINED, inline="always", strict=False)
+def _compiled_likely(condition: Any) -> Callable[[bool], bool]:
+    return lambda condition: _expect(condition)
 
 
 def source_hash(*sources: Path) -> str:

@@ -4,9 +4,11 @@ import hashlib
 import math
 from typing import Any
 
+import numba
 import numpy as np
+from numba.core import cgutils
 
-from simbouts.compiling import inlined
+from simbouts.compiling import inlined, intrinsic, likely
 
 # A numpy structured record. Compiled code reads its fields as attributes.
 Record = Any
@@ -31,6 +33,22 @@ def seed_streams(records: np.ndarray, rows: np.ndarray, source: np.random.Genera
     records["rng_counter"][rows] = 1
 
 
+@intrinsic
+def local_stream(typing_context):  # type: ignore[no-untyped-def]
+    """Return a blank stream on the stack. A tight loop keeps a copy made here in registers."""
+
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        return cgutils.alloca_once(builder, context.get_data_type(signature.return_type))
+
+    return numba.from_dtype(np.dtype(STREAM_FIELDS, align=True))(), generate
+
+
+@inlined
+def copy_stream(source: Record, target: Record) -> None:
+    target.rng_a, target.rng_b = source.rng_a, source.rng_b
+    target.rng_c, target.rng_counter = source.rng_c, source.rng_counter
+
+
 @inlined
 def next_bits(stream: Record) -> np.uint64:
     """SFC64, word for word as numpy's."""
@@ -53,12 +71,15 @@ def normal(stream: Record) -> float:
     return math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
 
 
+_LAYERS = 1024
+
+
 def _ziggurat_edges() -> np.ndarray:
-    """Return the widths of 256 layers of equal area that cover exp(-x) (Marsaglia and Tsang)."""
-    tail = 7.69711747013104972
+    """Return the widths of layers of equal area that cover exp(-x) (Marsaglia and Tsang)."""
+    tail = 9.256164544265545  # where the layers close at the top
     area = (tail + 1) * math.exp(-tail)
     edges = [tail + 1, tail]
-    while len(edges) < 256:
+    while len(edges) < _LAYERS:
         edges.append(-math.log(math.exp(-edges[-1]) + area / edges[-1]))
     return np.array([*edges, 0.0])
 
@@ -71,20 +92,16 @@ _HEIGHTS = np.exp(-_EDGES)
 @inlined
 def exponential(stream: Record) -> float:
     """An exact unit exponential, nearly always without a logarithm."""
-    skipped = 0.0
-    while True:
-        bits = next_bits(stream)
-        layer = np.uint8(bits & np.uint64(255))
-        x = np.int64(bits >> np.uint64(11)) * _WIDTHS[layer]
-        if x < _EDGES[layer + 1]:
-            return skipped + x
-        if layer == 0:
-            # The tail of an exponential is the same exponential, moved along.
-            skipped += _EDGES[1]
-            continue
-        low, high = _HEIGHTS[layer], _HEIGHTS[layer + 1]
-        if low + uniform(stream) * (high - low) < math.exp(-x):
-            return skipped + x
+    bits = next_bits(stream)
+    layer = np.uint16(bits & np.uint64(_LAYERS - 1))
+    x = np.int64(bits >> np.uint64(11)) * _WIDTHS[layer]
+    if likely(x < _EDGES[layer + 1]):
+        return x
+    low, high = _HEIGHTS[layer], _HEIGHTS[layer + 1]
+    if layer > 0 and low + uniform(stream) * (high - low) < math.exp(-x):
+        return x
+    # A point above the curve is drawn again, and the tail is the same exponential moved along.
+    return (0.0 if layer else _EDGES[1]) - math.log1p(-uniform(stream))
 
 
 @inlined

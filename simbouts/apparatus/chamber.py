@@ -205,6 +205,16 @@ def respond(box: Box, lever: int, step: int, seat: int, changed_over_at: int) ->
 
 
 @inlined
+def deaf_until(box: Box, lever: int) -> int:
+    """Return the first step in which a response on this lever can affect the schedule."""
+    for index in range(box.chamber.strands):
+        strand = box.strands[index]
+        if strand.lever == lever:
+            return NONE if strand.restarts else strand.due
+    return NEVER
+
+
+@inlined
 def fire_timer(box: Box, step: int) -> tuple[int, int]:
     """Finish the first link that is due by time. Return it, and the seat that any food is for."""
     chamber = box.chamber

@@ -8,12 +8,27 @@ ceiling. Both are exact, and memoryless, so a pending draw can be discarded at a
 import math
 
 from simbouts.behaviour import curves
-from simbouts.behaviour.curves import CONSTANT, END, SCALE, START, curve_at, curve_ceiling
+from simbouts.behaviour.curves import (
+    CONSTANT,
+    END,
+    SCALE,
+    START,
+    curve_at,
+    curve_ceiling,
+)
 from simbouts.behaviour.learning import P_STAY
 from simbouts.behaviour.state import ACT, ACT_WAIT, EXIT_WAIT, VISIT_WAIT, Mind
 from simbouts.behaviour.tables import DRIFT_TIME, LEARNER
-from simbouts.compiling import inlined
-from simbouts.draws import NEVER, NONE, Record, geometric, geometric_scale, normal, uniform
+from simbouts.compiling import inlined, likely, unsigned
+from simbouts.draws import (
+    NEVER,
+    NONE,
+    Record,
+    geometric,
+    geometric_scale,
+    normal,
+    uniform,
+)
 
 # Shorter windows would cost more in ceilings than they save in candidates.
 _SHORTEST_WINDOW = 16
@@ -22,18 +37,22 @@ _SHORTEST_WINDOW = 16
 @inlined
 def wait_scale(mind: Mind, row: int, purpose: int, probability: float) -> float:
     wait = mind.waits[row, purpose]
-    if wait.probability != probability:
+    if not likely(wait.probability == probability):
         wait.probability, wait.scale = probability, geometric_scale(probability)
     return wait.scale
+
+
+@inlined
+def p_stay(mind: Mind, option: int) -> float:
+    return mind.learnt[unsigned(mind.animal.context_at + mind.nodes[option].values_at + P_STAY)]
 
 
 @inlined
 def visit_scale(mind: Mind, row: int) -> float:
     """Prepare for a visit to a settled leaf, which ends with the first act that leaves."""
     animal, leaf = mind.animal, mind.nodes[row]
-    p_stay = mind.learnt[animal.context_at + leaf.values_at + P_STAY]
     animal.visit_p_act = mind.numbers[leaf.act_at]
-    animal.visit_p_end = animal.visit_p_act * (1 - p_stay)
+    animal.visit_p_end = animal.visit_p_act * (1 - p_stay(mind, row))
     return wait_scale(mind, row, VISIT_WAIT, animal.visit_p_end)
 
 
@@ -65,7 +84,7 @@ def _advance_drift(mind: Mind, step: int) -> None:
     animal = mind.animal
     if step > animal.drift_at:
         kept = math.exp((animal.drift_at - step) * animal.time_step / mind.numbers[DRIFT_TIME])
-        animal.drift = kept * animal.drift + math.sqrt(1 - kept * kept) * normal(animal)
+        animal.drift = kept * animal.drift + math.sqrt(1 - kept * kept) * normal(mind.stream)
         animal.drift_at = step
 
 
@@ -97,7 +116,7 @@ def _draw_moves(mind: Mind, level: int, row: int, first: int, count: int) -> Non
     if clock.at >= clock.window_ends:
         _open_window(mind, clock, first, count)
     scale = wait_scale(mind, row, ACT_WAIT if level == ACT else EXIT_WAIT, clock.ceiling)
-    step = clock.at + geometric(mind.animal, scale)
+    step = clock.at + geometric(mind.stream, scale)
     clock.candidate = step <= clock.window_ends
     clock.at, clock.drawn = min(step, clock.window_ends), True
 
@@ -111,7 +130,7 @@ def resolve(mind: Mind, level: int, first: int, count: int) -> int:
         return NONE
     if count == 1 and mind.moves[first].curve == CONSTANT:
         return mind.moves[first].target
-    left = uniform(animal) * clock.ceiling
+    left = uniform(mind.stream) * clock.ceiling
     for move in mind.moves[first : first + count]:
         if move.curve == CONSTANT:
             left -= mind.numbers[move.at]
@@ -152,7 +171,7 @@ def draw_steady_act(mind: Mind, step: int) -> None:
     else:
         scale = wait_scale(mind, animal.node, ACT_WAIT, mind.numbers[leaf.act_at])
     if animal.visit_ends == NONE:
-        clock.at = step + geometric(animal, scale)
+        clock.at = step + geometric(mind.stream, scale)
     else:
         clock.at, animal.visit_ends = animal.visit_ends, NONE
     clock.drawn = True

@@ -20,12 +20,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.errors import NumbaError
-from numba.extending import intrinsic
 
 from simbouts import checks
 from simbouts.behaviour import rules
 from simbouts.behaviour.parameters import KINDS
-from simbouts.compiling import inlined, source_hash, with_cache
+from simbouts.compiling import inlined, intrinsic, source_hash, with_cache
+from simbouts.draws import Record
 from simbouts.errors import InputError, unknown
 
 # Each option's record opens with these. The rule's own values follow.
@@ -51,6 +51,7 @@ class Rule:
     learn: Callable[..., None]
     probabilities: Callable[..., tuple[float, float]]
     every_response: bool = False
+    stay_ignores_siblings: bool = False
     built_in: bool = False
     source: str = ""
 
@@ -80,11 +81,18 @@ def _cause(error: NumbaError) -> str:
     return " ".join([lines[start + 1], *lines[place : place + 1]]).rstrip(":")
 
 
+@inlined
+def _set_probabilities(option: Record, both: tuple[float, float]) -> bool:
+    option.p_stay, option.p_choose = both
+    return 0 <= option.p_stay <= 1 and 0 <= option.p_choose <= 1
+
+
 def _update_function(rule: Rule) -> Callable[..., int]:
     learn, probabilities = _inlined_once(rule.learn), _inlined_once(rule.probabilities)
     option_type = np.dtype([(name, float) for name in (*LOOP_FIELDS, *rule.values)])
     parameter_type = np.dtype([(name, float) for name in rule.parameters or ["none"]])
-    width = rule.width
+    first_value, width = len(LOOP_FIELDS), rule.width
+    stay_ignores_siblings = rule.stay_ignores_siblings
 
     def update(
         values: Any, params: Any, count: int, index: int, occasion: int, reward: float, run: float
@@ -93,24 +101,27 @@ def _update_function(rule: Rule) -> Callable[..., int]:
         parameters = numba.carray(params, 1, parameter_type)[0]
         # One spare row follows the options. It holds the values from before learning.
         rows = numba.carray(values, (count + 1, width), np.float64)
+        learner: Record = options[index]
         if occasion != REFRESH:
-            for field in range(width):
+            for field in range(first_value, width):
                 rows[count, field] = rows[index, field]
-            learn(options[index], parameters, reward, run, occasion == BOUT_ENDED)
+            learn(learner, parameters, reward, run, occasion == BOUT_ENDED)
             changed = False
-            for field in range(width):
+            for field in range(first_value, width):
                 changed |= rows[count, field] != rows[index, field]
                 if not math.isfinite(rows[index, field]):
                     return FAILED
             if not changed:
                 return UNCHANGED
-        total = 0.0
+            if stay_ignores_siblings and count == 2:
+                sound = _set_probabilities(learner, probabilities(learner, options, parameters))
+                options[1 - index]["p_choose"] = 1 - learner.p_choose
+                return CHANGED if sound else FAILED
+        total, sound = 0.0, True
         for option in options:
-            option.p_stay, option.p_choose = probabilities(option, options, parameters)
-            total += option.p_choose
-            if not (0 <= option.p_stay <= 1 and 0 <= option.p_choose <= 1):
-                return FAILED
-        return CHANGED if abs(total - 1) < 1e-9 else FAILED
+            sound &= _set_probabilities(option, probabilities(option, options, parameters))
+            total += option["p_choose"]
+        return CHANGED if sound and abs(total - 1) < 1e-9 else FAILED
 
     return update
 
@@ -185,7 +196,9 @@ def _built_in_names() -> tuple[str, ...]:
 @functools.cache
 def _built_in(name: str) -> Rule:
     module = importlib.import_module(f"{rules.__name__}.{name}")
-    return _checked_rule(name, vars(module), built_in=True)
+    # It halves the work with two options, and skips a check that a user's rule has to pass.
+    shortcut = getattr(module, "STAY_IGNORES_SIBLINGS", False)
+    return _checked_rule(name, vars(module), built_in=True, stay_ignores_siblings=shortcut)
 
 
 @functools.cache

@@ -29,6 +29,7 @@ ANIMAL = np.dtype(
         ("visiting", bool),
         ("visit_began", np.int64),
         ("visit_ends", np.int64),  # if drawn already
+        ("spare_draw", float),  # for the choice that follows the visit
         ("visit_p_act", float),
         ("visit_p_end", float),
         # What dynamic probabilities depend on.
@@ -82,6 +83,7 @@ class Mind(NamedTuple):
     """One animal's record, its model's tables, and its own arrays for the current phase."""
 
     animal: Record
+    stream: Record  # a copy of the animal's, which the compiler can keep in registers
     nodes: np.ndarray
     moves: np.ndarray
     jumps: np.ndarray

@@ -62,6 +62,8 @@ NODE = np.dtype(
         ("code", np.int16),
         ("lever", np.int16),
         ("is_response", bool),
+        ("repeats_simply", bool),  # a response that earns nothing changes only the counts
+        ("bouts_simply", bool),  # and so does a move to its parent's choice and back
         ("reward_at", np.int32),
         ("settled_bit", np.int64),
     ],
@@ -184,6 +186,13 @@ class ModelTables:
         record.learners, record.options[: len(options)] = len(options), options
         if not node.children:
             self._fill_leaf(record, node, alone_under_learner=options == [index])
+            record.repeats_simply = record.is_response and not (
+                record.act_varies
+                or len(options) > 1
+                or any(self.nodes[parent].every_response for parent in parents)
+                or any(self.nodes[above].exits_vary for above in row.lineage)
+            )
+            record.bouts_simply = record.repeats_simply and options == [index]
             return
         record.kind = LEARNER if node.learning else MARKOV
         record.first_child, record.children = min(row.children.values()), len(row.children)

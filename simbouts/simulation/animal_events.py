@@ -14,17 +14,12 @@ from simbouts.behaviour.clocks import (
 )
 from simbouts.behaviour.state import ACT, Mind
 from simbouts.behaviour.tables import LEARNER, REINFORCER_VALUE
-from simbouts.compiling import inlined
+from simbouts.compiling import inlined, signed
 from simbouts.draws import NEVER, NONE, Record
-from simbouts.simulation.world import HEADER, TAPE_MARGIN, World, header, packed
+from simbouts.simulation.shortcut import pass_uneventful
+from simbouts.simulation.world import HEADER, World, has_room, header, write
 
 _FOOD_CUE = 0
-
-
-@inlined
-def _write(tape: np.ndarray, cursor: int, step: int, code: int) -> int:
-    tape[np.uint64(cursor)] = packed(step, code)
-    return cursor + 1
 
 
 @inlined
@@ -61,13 +56,13 @@ def _consequence(box: Box, mind: Mind, seat: int, step: int) -> tuple[int, float
 
 @inlined
 def _act(
-    box: Box, mind: Mind, seat: int, step: int, tape: np.ndarray, cursor: int
+    box: Box, mind: Mind, seat: int, step: int, stay_draw: float, tape: np.ndarray, cursor: int
 ) -> tuple[int, int]:
     """Act, and take the consequences. Return the row to enter and the cursor."""
     animal = mind.animal
     leaf = mind.nodes[animal.node]
     if leaf.code != NONE:
-        cursor = _write(tape, cursor, step, leaf.code)
+        cursor = write(tape, cursor, step, leaf.code)
     if leaf.is_response:
         animal.last_response = step
         animal.responses += 1
@@ -75,9 +70,9 @@ def _act(
             # This step's transitions are still to come, and now have other probabilities.
             discard_varying_exits(mind, step - 1)
     outcome, reward, code = _consequence(box, mind, seat, step)
-    target = movement.after_act(mind, outcome, reward)
+    target = movement.after_act(mind, outcome, reward, stay_draw)
     if outcome == movement.REINFORCER:
-        cursor = _write(tape, cursor, step, code)
+        cursor = write(tape, cursor, step, code)
         _note_reinforcer(animal, step)
         target = movement.cued(mind, _FOOD_CUE, target)
     if target == NONE:
@@ -101,7 +96,7 @@ def _notice(
     if not (animal.changed or animal.food_size or differing or context_at != animal.context_at):
         animal.alerted = False
         return NONE, cursor
-    movement.interrupt_visit(animal, step)
+    movement.interrupt_visit(mind, step)
     discard(mind, ACT, step)
     discard_varying_exits(mind, step)
     if animal.changed:
@@ -112,7 +107,7 @@ def _notice(
         reward, animal.food_size = mind.numbers[REINFORCER_VALUE] * animal.food_size, 0.0
         _note_reinforcer(animal, step)
         target = movement.cued(mind, _FOOD_CUE, movement.credit_free_reinforcer(mind, reward))
-        return target, _write(tape, cursor, step, animal.food_code)
+        return target, write(tape, cursor, step, animal.food_code)
     if not differing:
         animal.context_at, animal.changed = context_at, True
         return NONE, cursor
@@ -123,7 +118,7 @@ def _notice(
         stimulus += 1
     animal.stimuli ^= 1 << stimulus
     cue = 1 + 2 * stimulus + going_off
-    return movement.cued(mind, cue, NONE), _write(tape, cursor, step, world.cue_codes[cue])
+    return movement.cued(mind, cue, NONE), write(tape, cursor, step, world.cue_codes[cue])
 
 
 @inlined
@@ -140,8 +135,7 @@ def advance_animal(
     """Run events through step `horizon`, or until one changes the apparatus. Return the cursor."""
     animal, chamber = mind.animal, box.chamber
     opened, cursor = cursor, cursor + HEADER
-    last_place = len(tape) - TAPE_MARGIN // 2
-    while cursor < last_place and animal.failed_parent == NONE:
+    while has_room(tape, cursor) and animal.failed_parent == NONE:
         if animal.alerted:
             step = animal.alerted_at
             target, cursor = _notice(world, chamber, mind, tape, cursor)
@@ -153,7 +147,7 @@ def advance_animal(
                 break
             node = mind.nodes[animal.node]
             exiting = step < mind.clocks[ACT].at
-            target, acts = NONE, False
+            target, acts, undisturbed = NONE, False, min(horizon, animal.next_exit)
             if exiting or node.act_varies:
                 level, first, count = _due_clock(mind, step, exiting)
                 moved_to = resolve(mind, level, first, count)
@@ -162,18 +156,24 @@ def advance_animal(
                 else:
                     acts = moved_to != NONE
             elif node.kind == LEARNER:
-                skip_until = NONE if world.record_path else min(horizon, animal.next_exit)
+                skip_until = NONE if world.record_path else undisturbed
                 target, step = movement.choose(mind, step, skip_until)
             elif animal.visiting:
                 target = movement.end_visit(mind)
             else:
                 acts = True
             if acts:
-                target, cursor = _act(box, mind, seat, step, tape, cursor)
+                # A recorded path needs every move, so it takes no shortcut.
+                skip_until = NONE if world.record_path else undisturbed
+                target, step, stay_draw, cursor = pass_uneventful(
+                    box, mind, step, skip_until, tape, cursor
+                )
+                if stay_draw != NONE:
+                    target, cursor = _act(box, mind, seat, step, stay_draw, tape, cursor)
         if target != NONE:
             movement.enter(mind, target, step)
             if world.record_path:
-                cursor = _write(tape, cursor, step, mind.nodes[animal.node].state_code)
+                cursor = write(tape, cursor, step, mind.nodes[animal.node].state_code)
 
     written = cursor - opened - HEADER
     if not (written and stage.recorded):
@@ -192,5 +192,5 @@ def _due_clock(mind: Mind, step: int, exiting: bool) -> tuple[int, int, int]:
         for level in range(node.depth):
             owner = mind.nodes[node.lineage[level]]
             if owner.exits and mind.clocks[level].at == step:
-                return level, np.int64(owner.first_exit), np.int64(owner.exits)
-    return ACT, np.int64(node.act), 1
+                return level, signed(owner.first_exit), signed(owner.exits)
+    return ACT, signed(node.act), 1

@@ -17,8 +17,8 @@ from simbouts.apparatus.chamber import Box, arm, fire_timer, install
 from simbouts.apparatus.links import DELIVERY
 from simbouts.apparatus.phases import MAX_STEPS
 from simbouts.behaviour.state import ACT, Mind
-from simbouts.compiling import imported_by, inlined, kernel
-from simbouts.draws import NEVER, NONE, Record, shuffled_rank
+from simbouts.compiling import imported_by, inlined, kernel, signed
+from simbouts.draws import NEVER, NONE, Record, copy_stream, local_stream, shuffled_rank
 from simbouts.simulation.animal_events import advance_animal
 from simbouts.simulation.sessions import end_session, pass_mark, start_session
 from simbouts.simulation.world import FREE_REINFORCER, TAPE_MARGIN, World
@@ -37,7 +37,7 @@ def _next_event(world: World, seat: int) -> int:
 @inlined
 def _next_seat(world: World, chamber: Record, horizon: int) -> tuple[int, int]:
     """Return the animal that goes next and how far it can go alone, or NONE if all are past."""
-    seat = np.int64(chamber.first_seat)
+    seat = signed(chamber.first_seat)
     earliest, second = _next_event(world, seat), NEVER
     for other in range(seat + 1, seat + chamber.seats):
         step = _next_event(world, other)
@@ -96,9 +96,11 @@ def _advance_chamber(
 
         seat, alone_until = _next_seat(world, chamber, horizon)
         if seat != NONE:
-            animal = world.animals[seat]
+            animal, stream = world.animals[seat], local_stream()
+            copy_stream(animal, stream)
             mind = Mind(
                 animal,
+                stream,
                 world.nodes[animal.model],
                 world.moves[animal.model],
                 world.jumps[animal.model],
@@ -110,6 +112,7 @@ def _advance_chamber(
                 world.transitions[seat, stage.phase],
             )
             cursor = advance_animal(world, box, mind, seat, stage, alone_until, tape, cursor)
+            copy_stream(stream, animal)
             if animal.failed_parent != NONE:
                 return RULE_FAILED, cursor
             continue

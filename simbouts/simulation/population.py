@@ -87,7 +87,9 @@ class Population:
         size = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in shapes.values())
         # The tables are copied once into the dataset.
         refuse_if_no_memory(2 * size + animals * _PYTHON_BYTES_PER_ANIMAL, f"{animals:,} animals")
-        own = {name: np.zeros(shape, kind) for name, (shape, kind) in shapes.items()}
+        own: dict[str, Any] = {
+            name: np.zeros(shape, kind) for name, (shape, kind) in shapes.items()
+        }
         own["waits"]["probability"] = NONE
         own["sample_steps"][:] = NONE
         own["samples"][:] = np.nan
@@ -130,13 +132,15 @@ class Population:
             wider[:, : array.shape[1]] = array
             return wider
 
-        room = [(0, 0)] * 3 + [(0, more), (0, 0)]
+        # Under a new stimulus an animal has had its initial values all along.
+        initial = np.take_along_axis(self.initial, world.sampled[world.animals["model"]], axis=1)
+        earlier = np.where(world.sample_steps[..., None] == NONE, np.nan, initial[:, None, None])
         self.world = world._replace(
             **layout.arrays(),
             strands=widened(world.strands, layout.strands),
             decks=widened(world.decks, layout.cards),
             learnt=np.hstack([world.learnt, np.tile(self.initial, more)]),
-            samples=np.pad(world.samples, room, constant_values=np.nan),
+            samples=np.concatenate([world.samples, *[earlier[..., None, :]] * more], axis=3),
         )
 
 

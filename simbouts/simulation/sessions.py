@@ -3,7 +3,13 @@
 from simbouts.behaviour.tables import MAX_DEPTH
 from simbouts.compiling import inlined
 from simbouts.draws import NEVER, NONE, Record
-from simbouts.simulation.world import BY_CAP, BY_DURATION, BY_REINFORCERS, PAUSED_STOP, World
+from simbouts.simulation.world import (
+    BY_CAP,
+    BY_DURATION,
+    BY_REINFORCERS,
+    PAUSED_STOP,
+    World,
+)
 
 
 @inlined
@@ -16,7 +22,7 @@ def start_session(world: World, chamber: Record, stage: Record) -> None:
         session.phase, session.stop = stage.phase, PAUSED_STOP
         session.analysed_from = 0 if chamber.window_open else NONE
         animal.starting = animal.alerted = animal.changed = True
-        animal.visiting, animal.visit_ends = False, NONE
+        animal.visiting, animal.visit_ends, animal.spare_draw = False, NONE, NONE
         animal.alerted_at = animal.last_reinforcer = animal.last_response = 0
         animal.session_reinforcers = animal.stimuli = 0
         animal.last_lever, animal.drift_at = NONE, -NEVER

@@ -66,8 +66,15 @@ _CODE_BITS = 16
 
 
 @inlined
-def packed(step: int, code: int) -> int:
-    return step << _CODE_BITS | code
+def write(tape: np.ndarray, cursor: int, step: int, code: int) -> int:
+    tape[np.uint64(cursor)] = step << _CODE_BITS | code
+    return cursor + 1
+
+
+@inlined
+def has_room(tape: np.ndarray, cursor: int) -> bool:
+    """Tell whether the tape can take all that one more event of an animal may write."""
+    return cursor < len(tape) - TAPE_MARGIN // 2
 
 
 @inlined

@@ -12,6 +12,7 @@ PARAMETERS = {
     "w_pref": "nonnegative",
     "w_cost": "nonnegative",
 }
+STAY_IGNORES_SIBLINGS = True
 
 
 def learn(option: Record, params: Record, reward: float, run: float, bout_ended: bool) -> None:
@@ -24,10 +25,10 @@ def learn(option: Record, params: Record, reward: float, run: float, bout_ended:
 
 def probabilities(option: Record, siblings: Record, params: Record) -> tuple[float, float]:
     # Eq. 3, divided through by its numerator so that a large beta cannot overflow it.
-    odds = 0.0
+    odds = 1.0
     for sibling in siblings:
-        lead = params.beta * (sibling.q_pref - option.q_pref)
-        odds += math.exp(lead) if lead else 1.0
+        if sibling.place != option.place:
+            odds += math.exp(params.beta * (sibling.q_pref - option.q_pref))
     barrier = params.w_pref * option.q_pref + params.w_cost * option.q_cost
     p_stay = math.exp(-1 / barrier) if barrier > 0 else 0.0  # Eq. 5
     return p_stay, 1 / odds
