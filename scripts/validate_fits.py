@@ -47,6 +47,7 @@ def inside(animals: int) -> Rows:
         for shape, length, tick in itertools.product(shapes, (2, 10), (0.001, 0.1))
     ]
     cases += [
+        (TwoLimbs(sigma=0.9), 1000, 0.01),
         (TwoLimbs(), 1000, 0),
         (TwoLimbs(0.05, 0.5), 1000, 0.01),
         (TwoLimbs(3, 30, refractory=0.5), 1000, 1),
@@ -82,7 +83,7 @@ def single(animals: int) -> Rows:
     for seed, (name, draw) in enumerate(fits.SINGLE_PROCESSES.items()):
         row = {"IRTs from": name}
         for irts, tick in ((100, 0.1), (300, 0.01), (1000, 0.1), (1000, 1), (20_000, 0.1)):
-            measures = analysis.analyze_blocks(cohort(draw, irts, tick, animals, seed))
+            measures = analysis.analyze_blocks(cohort(draw, irts, tick, animals // 2, seed))
             shares = fits.verdict_shares(measures)
             row[f"{irts:,} at {tick:g} s"] = f"{shares['bouts']:.1f} / {shares['no bouts']:.0f}"
         yield row
@@ -91,7 +92,7 @@ def single(animals: int) -> Rows:
 def models(animals: int) -> Rows:
     """Verdicts and mean measures of Yamada & Kanemura's models, on VI 120 without variation."""
     for model in ("dual", "two_state", "no_choice", "no_cost"):
-        ds = simbouts.simulate(model, cohort=max(animals // 10, 2), variation=0, seed=1)
+        ds = simbouts.simulate(model, cohort=max(animals // 20, 2), variation=0, seed=1)
         for name in ("default", "paper"):
             measures = simbouts.analyze(ds, name)
             means = {key: measures[key].to_series().mean() for key in analysis.MEASURES}

@@ -17,6 +17,7 @@ stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"
 
 # The fit
 family: auto           # auto (by BIC), refractory, lognormal or exponential
+lognormal_margin: 0.005 # BIC per IRT by which log-normal limbs must win, and by min_bic_gain in all
 clock_aware: true      # use the probability of each clock tick, not a density
 confidence: 0.95
 min_irts: 20           # fewer are not fitted

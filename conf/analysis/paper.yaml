@@ -13,6 +13,7 @@ bounce: 0.04
 stray_share: 0.0
 
 family: exponential
+lognormal_margin: 0.005
 clock_aware: false
 confidence: 0.95
 min_irts: 20

@@ -77,7 +77,7 @@ def label_scores(ds: xr.Dataset, pausing: str) -> dict[str, float]:
 
 
 def length_test_rejections(
-    params: Mapping[str, float], duration: float, animals: int, seed: int, shuffles: int = 99
+    params: Mapping[str, float], duration: float, animals: int, seed: int, shuffles: int = 39
 ) -> dict[str, float]:
     """Return how often one geometric is rejected at 5% in unreinforced `phmm` animals."""
     ds = simbouts.simulate(

@@ -21,6 +21,7 @@ from simbouts.analysis.verdicts import (
     NO_BOUTS,
     UNDETERMINED,
     families,
+    handicap,
     misfits,
     stray_share,
     weigh,
@@ -40,6 +41,7 @@ class _Outcome(NamedTuple):
     reason: str
     fit_clock: str
     two_limb_bic: float
+    irt_count: int
 
 
 class _Result(NamedTuple):
@@ -110,7 +112,7 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
         values = np.array(
             [*observed, math.nan, math.nan, tick] + [math.nan] * len(variables.FITTED)
         )
-        unfitted = _Outcome(values, UNDETERMINED, reason, clock, math.nan)
+        unfitted = _Outcome(values, UNDETERMINED, reason, clock, math.nan, irts.size)
         return dict.fromkeys(families(chosen), unfitted)
     evidence = weigh(sample(irts, censored, clock, tick, stray_share(chosen)), chosen)
     observed += [evidence.bic_gain, evidence.separation, tick]
@@ -124,7 +126,7 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
             if irts.size >= chosen.decisive_irts:
                 reason = f"no {family} fit: {fit.reason}"
         values = np.array(observed + _fitted_values(evidence.single if reason else fit, chosen))
-        outcomes[family] = _Outcome(values, evidence.verdict, reason, clock, fit.bic)
+        outcomes[family] = _Outcome(values, evidence.verdict, reason, clock, fit.bic, irts.size)
     return outcomes
 
 
@@ -149,7 +151,9 @@ def _choose_family(results: list[_Result], chosen: Settings) -> tuple[str, dict[
     fitted = [o for o in headline if not math.isnan(o[names[0]].two_limb_bic)]
     voters = [o for o in fitted if o[names[0]].verdict != NO_BOUTS] or fitted
     totals = {name: math.fsum(o[name].two_limb_bic for o in voters) for name in names}
-    return min(names, key=totals.__getitem__) if chosen.family == "auto" else chosen.family, totals
+    count = sum(o[names[0]].irt_count for o in voters)
+    best = min(names, key=lambda name: totals[name] + handicap(name, count, chosen))
+    return best if chosen.family == "auto" else chosen.family, totals
 
 
 def _variables(

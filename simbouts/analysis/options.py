@@ -23,6 +23,7 @@ _RANGES = {
     "quit_ratio": (1, math.inf),
     "bounce": (0, math.inf),
     "stray_share": (0, 0.25),
+    "lognormal_margin": (0, math.inf),
     "confidence": (0.5, 0.9999),
     "min_irts": (10, math.inf),
     "misfit_distance": (0, 1),
@@ -49,6 +50,7 @@ class Settings:
     bounce: float
     stray_share: float
     family: str
+    lognormal_margin: float
     clock_aware: bool
     confidence: float
     min_irts: int

@@ -38,6 +38,16 @@ def stray_share(chosen: Settings) -> float | None:
     return chosen.stray_share or (None if chosen.family == "exponential" else 0.0)
 
 
+def handicap(family: str, irt_count: int, chosen: Settings) -> float:
+    """Return what is added to a family's BIC before families are compared.
+
+    Log-normal limbs divide the same IRTs quite differently. With one parameter more they edge ahead
+    wherever exponential limbs drift a little, and a near tie would then move every measure.
+    """
+    clear_lead = max(chosen.min_bic_gain, chosen.lognormal_margin * irt_count)
+    return clear_lead if family == "lognormal" else 0.0
+
+
 def _apart(fit: BoutFit, chosen: Settings) -> bool:
     """Whether two limbs differ enough to be bouts and pauses."""
     if not fit.separation >= chosen.min_separation:
@@ -61,10 +71,9 @@ def weigh(data: Sample, chosen: Settings) -> Evidence:
     single = min(one.values(), key=lambda fit: fit.bic)
     margin = chosen.min_bic_gain
     gain = single.bic - min(two.values(), key=lambda fit: (bool(fit.reason), fit.bic)).bic
-    # Log-normal limbs find more separation in the same data, so they judge it only if clearly best.
     judge = min(
         two.values(),
-        key=lambda fit: (bool(fit.reason), fit.bic + margin * (fit.family == "lognormal")),
+        key=lambda fit: (bool(fit.reason), fit.bic + handicap(fit.family, data.size, chosen)),
     )
     apart = _apart(judge, chosen)
     # One broad log-normal can edge out two true exponential limbs, which is no proof of absence.

@@ -71,6 +71,14 @@ def test_one_family_serves_all_and_a_miss_is_marked():
     assert (forced["verdict"] == chosen["verdict"]).all()
 
 
+def test_a_near_tie_does_not_switch_the_family():
+    ds = simbouts.simulate("dual", cohort=3, variation=0, seed=1, params={"reward_operant": 2})
+    measures = analyze(ds)
+    assert measures["within_bout_rate"].attrs["fit"] == "refractory"
+    # Within a bout, the model responds on a third of its 0.1 s steps.
+    assert measures["within_bout_rate"].values == pytest.approx(10 / 3, rel=0.07)
+
+
 def test_quitting_before_the_end_of_a_session_is_not_a_pause():
     ds = recording([TwoLimbs(refractory=0.15)(np.random.default_rng(0), 600)], 0.01)
     idle = ds.assign(session_duration=ds["session_duration"] + 3000)
