@@ -49,6 +49,8 @@ class Engine:
         if self.workers == 1 or len(chambers) * steps < _THREADED_STEPS:
             self._run(self._lanes[0], [chambers], until, chambers)
             return
+        # Ctrl-C cannot reach another thread, so any compiling is done in this one.
+        self._run(self._lanes[0], [range(0)], until, chambers)
         size = -(-len(chambers) // (16 * self.workers))
         # The threads take pieces from one iterator, so that none waits for a slower one.
         pieces = iter([chambers[start : start + size] for start in range(0, len(chambers), size)])

@@ -74,7 +74,8 @@ def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> x
             stored = opened.attrs
     if "config" not in stored:
         raise InputError("This dataset was not simulated, so it cannot be run again.")
-    with Cohort(config=json.loads(stored["config"]) | {"workers": workers}) as animals:
+    config = compose(workers=workers) | json.loads(stored["config"])
+    with Cohort(config=config) as animals:
         # Stored code is never run: the user's own copy is, and it has to be the same.
         if rule_sources(animals.design) != json.loads(stored.get("rules", "{}")):
             raise InputError("A rule has been edited since. Its old text is in attrs['rules'].")
