@@ -47,7 +47,6 @@ def inside(animals: int) -> Rows:
         for shape, length, tick in itertools.product(shapes, (2, 10), (0.001, 0.1))
     ]
     cases += [
-        (TwoLimbs(sigma=0.9), 1000, 0.01),
         (TwoLimbs(), 1000, 0),
         (TwoLimbs(0.05, 0.5), 1000, 0.01),
         (TwoLimbs(3, 30, refractory=0.5), 1000, 1),
@@ -60,10 +59,11 @@ def inside(animals: int) -> Rows:
 
 
 def outside(animals: int) -> Rows:
-    """Recovery with fewer IRTs, closer limbs, extreme bout lengths or a coarse clock."""
+    """Recovery with fewer IRTs, closer or broader limbs, extreme bout lengths or a coarse clock."""
     usual = partial(TwoLimbs, refractory=0.15)
     cases = [(usual(length=n), irts, 0.01) for irts in (40, 100, 300) for n in (2, 10)]
     cases += [(usual(between=between), 1000, 0.01) for between in (2.5, 1.5, 1.0)]
+    cases += [(TwoLimbs(sigma=0.9), irts, 0.01) for irts in (1000, 5000)]
     cases += [(usual(length=length), 1000, 0.01) for length in (1.2, 50)]
     cases += [
         (limbs, 1000, tick) for limbs in (TwoLimbs(), TwoLimbs(sigma=0.6)) for tick in (0.5, 1)

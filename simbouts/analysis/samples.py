@@ -108,7 +108,8 @@ def sample(
         count, edge, span = _strays(irts, code, tick, stray_share)
 
     def tabulated(ratio: float, most: float) -> tuple[np.ndarray, int]:
-        rows, completed = _tabulate(irts, censored, ratio, most, count)
+        # The first row is never grouped, since the refractory period is measured from it.
+        rows, completed = _tabulate(irts, censored, ratio, most, max(count, 1))
         if count:
             rows[VALUE, 0] = edge
         return row_table(rows[VALUE], rows[WEIGHT], code, tick), completed

@@ -158,6 +158,16 @@ def test_bounces_do_not_move_the_refractory_period(clock):
     assert fit.within_bout_rate == pytest.approx(2, rel=0.06)
 
 
+@pytest.mark.parametrize("stray_share", [0, 0.02])
+@pytest.mark.parametrize("clock", ["steps", "rounded"])
+def test_the_refractory_period_is_found_to_a_fraction_of_a_tick(clock, stray_share):
+    sets = [draw(TwoLimbs(0.3, 100, refractory=0.1), 1000, clock, 0.01, seed) for seed in range(50)]
+    fits = [fit_bouts(x, "refractory", stray_share=stray_share, **on(clock, 0.01)) for x in sets]
+    periods = np.array([fit.refractory_period for fit in fits])
+    assert periods.mean() == pytest.approx(0.1, abs=0.001)
+    assert periods == pytest.approx(0.1, abs=0.007)
+
+
 def test_the_distance_is_that_of_kolmogorov_and_smirnov():
     irts = draw(TwoLimbs(sigma=0.4), 300)
     fit = fit_bouts(irts)
