@@ -86,6 +86,8 @@ def main(arguments: Sequence[str]) -> int:
         ds = dataset.check(file)
         blocks = _blocks_with_progress(ds)
         measures = analysis.analyze_blocks(blocks, settings, workers=options.workers)
+        if not (measures["analysed_time"] > 0).any():
+            raise InputError("No session has any time to analyse. Check --start and --stimulus.")
         further = further_analyses(ds, also, settings)
         report.write_results(ds, measures, folder, report=not options.no_report, further=further)
         dataset.save(measures, folder / MEASURES_FILE)

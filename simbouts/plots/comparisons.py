@@ -1,5 +1,7 @@
 """Measures over animals: their spread, the groups side by side, and the contrasts."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -8,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from simbouts.analysis import groups
 from simbouts.errors import unknown
-from simbouts.plots.labels import title_with_units
+from simbouts.plots.labels import title, title_with_units
 from simbouts.plots.style import (
     BLUE,
     GREY,
@@ -68,7 +70,7 @@ def spread(measures: xr.Dataset, name: str, *, ax: Axes | None = None) -> Axes:
     colour, handles = colours(condition), []
     for label, shade in colour.items():
         counts = np.histogram(values[condition == label], edges)[0]
-        fill = {
+        fill: dict[str, Any] = {
             "facecolor": (shade, 0.35 / len(colour) ** 1.5),
             "edgecolor": shade,
             "linewidth": 0.8,
@@ -100,6 +102,8 @@ def group_comparison(
     levels = pd.Index(summary[x].unique())
     _category_axis(ax, [literal(level, 20) for level in levels])
     ax.set_ylabel(literal(title_with_units(measures[name])))
+    if x not in ("group", "phase"):
+        ax.set_xlabel(literal(title(x)))
     if table.empty:
         ax.set_yticks([])
         return nothing_to_show(ax, "No animal has a value")
@@ -135,9 +139,11 @@ def group_comparison(
 
 def _category_axis(ax: Axes, names: list[str]) -> None:
     step = -(-len(names) // _MOST_TICKS)
-    room = 11 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi  # type: ignore[union-attr]
-    crowded = (max(map(len, names)) + 1) * len(names[::step]) > room * 1.3
-    tilt = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    room = 18 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi  # type: ignore[union-attr]
+    crowded = (max(map(len, names)) + 1) * len(names[::step]) > room
+    tilt: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    )
     ax.set_xticks(range(0, len(names), step), names[::step], **tilt)
     ax.set_xlim(-0.6, len(names) - 0.4)
 

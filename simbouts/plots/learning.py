@@ -1,6 +1,7 @@
 """Learning curves: learnt values and response rates, with the phases side by side."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -36,13 +37,13 @@ def learnt_names(ds: xr.Dataset) -> list[str]:
     ]
 
 
-def _curves(ax: Axes, x: np.ndarray, values: np.ndarray, colour: str, **line: object) -> None:
+def _curves(ax: Axes, x: np.ndarray, values: np.ndarray, colour: str, **line: Any) -> None:
     """Draw (animal, point) values as faint lines under their mean."""
     singles = values[:_MOST_SINGLE_CURVES]
     if len(values) > 1:
         gaps = np.pad(singles, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
         ax.plot(np.tile([*x, np.nan], len(singles)), gaps, color=colour, lw=0.4, alpha=0.25)
-    ax.plot(x, mean_interval(values.T)[0], color=colour, zorder=3, **line)  # type: ignore[arg-type]
+    ax.plot(x, mean_interval(values.T)[0], color=colour, zorder=3, **line)
 
 
 def _mark_phases(ax: Axes, phases: list[str], edges: np.ndarray) -> None:
@@ -52,9 +53,8 @@ def _mark_phases(ax: Axes, phases: list[str], edges: np.ndarray) -> None:
     for edge in edges[1:-1]:
         ax.axvline(edge, color=GREY, linewidth=0.6, linestyle=":")
     for phase, (left, right) in zip(phases, itertools.pairwise(edges), strict=True):
-        where = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "bottom"}
-        tilted = {"rotation": 90} if len(phases) > 4 else {}
-        ax.text((left + right) / 2, 1.01, literal(phase, 14), size=6.5, **where, **tilted)
+        label = ax.text((left + right) / 2, 1.01, literal(phase, 14), ha="center", va="bottom")
+        label.set(transform=ax.get_xaxis_transform(), size=7, rotation=90 * (len(phases) > 6))
 
 
 def _share_axis(ax: Axes, phases: list[str]) -> None:
@@ -67,7 +67,7 @@ def _share_axis(ax: Axes, phases: list[str]) -> None:
         ax.set_xlabel("Progress through each phase")
 
 
-def _key(ax: Axes, colour: dict[str, str], dashes: dict[str, str]) -> None:
+def _key(ax: Axes, colour: dict[str, str], dashes: dict[str, Any]) -> None:
     handles = {name: Line2D([], [], color=shade) for name, shade in colour.items()}
     if len(handles) == 1 or len(handles) > MOST_IN_KEY:
         handles = {}

@@ -1,6 +1,7 @@
 """Raw behaviour: the event raster and the cumulative record."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -74,6 +75,7 @@ def _time_axis(ax: Axes, starts: list[float], duration: float) -> float:
     """Label the axis in a unit that suits the window, and return that unit in seconds."""
     name, unit = ("s", 1) if duration <= 180 else ("min", 60) if duration <= 14_400 else ("h", 3600)
     ax.set_xlim(0, duration / unit)
+    ax.locator_params(axis="x", nbins=7, steps=[1, 2, 5, 10])
     ax.set_xlabel(f"Time in {'window' if any(starts) else 'session'} ({name})")
     return unit
 
@@ -180,7 +182,7 @@ def cumulative_record(
         y = np.minimum(np.arange(x.size), times.size)
         (handles[key],) = ax.step(x / unit, y, where="post", color=colour[key], linewidth=0.8)
         fed = _within(one.times("reinforcer", lever), begin, duration)
-        pip = {"marker": [(0, 0), (1, -1)], "markersize": 6, "markeredgewidth": 0.6}
+        pip: dict[str, Any] = {"marker": [(0, 0), (1, -1)], "markersize": 6, "markeredgewidth": 0.6}
         ax.plot(fed / unit, np.searchsorted(times, fed, "right"), ls="", color=colour[key], **pip)
     legend(ax, list(handles.values()), handles, loc="upper left", ncols=1 + len(handles) // 7)
     ax.set_ylim(bottom=0)

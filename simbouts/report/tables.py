@@ -8,7 +8,7 @@ import xarray as xr
 from simbouts.analysis import groups
 from simbouts.plots.labels import title, title_with_units
 from simbouts.report import wording
-from simbouts.report.formatting import counted, p_value, with_interval
+from simbouts.report.formatting import cell, counted, p_value, with_interval
 
 _TERMINAL_MEASURES = (*groups.BOUT_MEASURES, "response_rate")
 _TERMINAL_ROWS = 24
@@ -90,7 +90,7 @@ def _aligned(table: pd.DataFrame) -> list[str]:
     columns = []
     for heading, values in table.items():
         name, bracket, units = str(heading).partition(" (")
-        texts = [name, bracket.strip() + units, *map(str, values)]
+        texts = [name, bracket.strip() + units, *map(cell, values)]
         columns.append([text.ljust(max(map(len, texts))) for text in texts])
     lines = ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
     return [line for line in lines if line]

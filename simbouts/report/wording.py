@@ -36,7 +36,7 @@ def analysed(measures: xr.Dataset) -> pd.DataFrame:
 def _repeats(measures: xr.Dataset) -> list[str]:
     """Return the dimensions along which an animal was measured more than once."""
     done = measures["analysed_time"] > 0
-    return [str(dim) for dim in done.dims if dim != "animal" and (done.sum(dim) > 1).any()]
+    return [str(dim) for dim in done.dims if dim != "animal" and (done.sum([dim]) > 1).any()]
 
 
 def _cases(measures: xr.Dataset, count: int) -> str:
@@ -86,7 +86,8 @@ def cautions(measures: xr.Dataset) -> list[str]:
     missing = table["reason"][table["reason"] != ""].value_counts()
     if missing.size:
         reasons = "; ".join(f"{count:,} with {reason}" for reason, count in missing.items())
-        said.append(f"The bout measures leave out {_cases(measures, missing.sum())}: {reasons}.")
+        why = f": {reasons}" if missing.size > 1 else f" with {missing.index[0]}"
+        said.append(f"The bout measures leave out {_cases(measures, missing.sum())}{why}.")
     if count := ((table["verdict"] == UNDETERMINED) & (table["reason"] == "")).sum():
         said.append(
             f"The data of {_cases(measures, count)} neither show bouts nor rule them out. Those "

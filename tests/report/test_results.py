@@ -95,7 +95,7 @@ def test_the_report_says_what_was_read_left_out_and_done(out):
         "box5.txt",
         "Code 9 never occurs.",
         "ended at the cap",
-        "leave out 1 animal: 1 with too few IRTs",
+        "leave out 1 animal with too few IRTs",
         "By lever",
         "Autocorrelation of IRTs",
         "0.01 s clock",
@@ -127,6 +127,12 @@ def test_a_large_cohort_shows_its_worst_fits(tmp_path, monkeypatch, unsaved_figu
 
 def test_an_animal_that_cannot_be_fitted_gets_a_report(tmp_path, unsaved_figures):
     assert "Nothing was fitted" in html_of(simbouts.select(recording(), animal="quiet"), tmp_path)
+
+
+def test_animals_with_no_bouts_are_drawn_with_one_limb(tmp_path, unsaved_figures):
+    html = html_of(simbouts.simulate("no_choice", cohort=2, seed=1, reinforcers=10), tmp_path)
+    assert "leave out 2 animals with no bouts" in html
+    assert "single limb" in html
 
 
 def test_measures_without_events_get_a_report(tmp_path, unsaved_figures):
@@ -179,6 +185,7 @@ def test_flags_reach_the_analysis_and_overwriting_leaves_nothing_stale(file, tmp
         (["--set", "min_irts"], "KEY=VALUE"),
         (["--set", "min_irts=["], "Cannot read --set"),
         (["--set", "analysis=paper"], "Unknown analysis setting"),
+        (["--start", "1e7"], "No session has any time"),
         (["--workers", "0"], "workers"),
     ],
 )

@@ -156,7 +156,7 @@ def _tested(
     rows = [{"measure": name} | described for described, _, _ in found for name in names]
     table = pd.DataFrame(rows, columns=["measure", "factor", "level", "reference", *labels])
     for column in (*Comparison._fields, "left_out", "paired", "undefined"):
-        table[column] = np.concatenate([result[column] for result in results] or [[]])
+        table[column] = np.concatenate([result[column] for result in results] or [np.empty(0)])
     geometric, paired = (table.pop(column).astype(bool) for column in ("geometric", "paired"))
     notes = {
         "a change from zero has no ratio": table.pop("undefined").astype(bool),

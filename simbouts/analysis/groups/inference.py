@@ -87,7 +87,7 @@ def compare(
             )
         incomplete = np.isnan(a) | np.isnan(b)
         a, b = np.where(incomplete, np.nan, a), np.where(incomplete, np.nan, b)
-    geometric = ~((a <= 0).any(-1) | (b <= 0).any(-1))
+    geometric = np.asarray(~((a <= 0).any(-1) | (b <= 0).any(-1)))
     signed = (a < 0).any(-1) | (b < 0).any(-1)
     a, b = (np.where(geometric[..., None], np.log(side), side) for side in (a, b))
     top, bottom = _describe(a), _describe(b)

@@ -33,7 +33,8 @@ def example(page: Page, results: Results) -> None:
     irts, fit = intervals_and_fit(part, results.measures, row["animal"], row["phase"])
     figure, axes = new_figure(2, 2, height=4.2)
     # On linear time, rare long pauses would press everything else against the axis.
-    log_time = bool(np.quantile(irts.irts, 0.999) > 2000 * np.median(irts.irts[irts.irts > 0]))
+    typical, longest = np.quantile(irts.irts[irts.irts > 0], [0.5, 0.999], method="higher")
+    log_time = bool(longest > 1500 * typical)
     plots.log_survivor(irts, fit, log_time=log_time, ax=axes[0])
     plots.irt_histogram(irts, fit, ax=axes[1])
     plots.goodness_of_fit(irts, fit, ax=axes[2])
@@ -50,7 +51,7 @@ def example(page: Page, results: Results) -> None:
     else:
         axes[3].remove()
         caption += " It has no bout measures, so the fit is a single limb."
-    for letter, ax in zip("ABCD", axes, strict=True):
+    for letter, ax in zip("ABCD", figure.axes, strict=False):
         ax.set_title(letter, weight="bold")
     page.figure(figure, "example_fit", caption)
 
