@@ -19,6 +19,7 @@ _HOMES = {
     "lever_runs": "analysis.runs",
     "register_rule": "behaviour",
     "preview": "simulation",
+    "reproduce": "studies.reproduction",
     "rerun": "simulation",
     "simulate": "simulation",
     "exact": "simulation.models",

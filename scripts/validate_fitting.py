@@ -1,0 +1,101 @@
+"""Print the tables of docs/fitting.md.
+
+python scripts/validate_fitting.py [recovery] [comparison] [speed]    # default: all three
+python scripts/validate_fitting.py recording FILE                     # a FED3 file of FR 1, left
+"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+
+import simbouts
+
+FREE = ["beta", "w_cost", "p_response"]
+MODELS = ["dual", "no_cost", "no_choice"]
+# The first 50 give the correlations too; the rest narrow the error of the coverage.
+ANIMALS, FIRST = 200, 50
+CASES = {
+    "1,000 reinforcers": {"reinforcers": 1000, "variation": 0},
+    "1,000, all parameters vary": {"reinforcers": 1000, "variation": 0.1},
+    "30 reinforcers": {"reinforcers": 30, "variation": 0},
+    "30, all parameters vary": {"reinforcers": 30, "variation": 0.1},
+}
+
+
+def show(rows: list[dict]) -> None:
+    table = pd.DataFrame(rows).astype(str)
+    for row in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+def recovery() -> None:
+    rows = []
+    for seed, (case, design) in enumerate(CASES.items(), start=1):
+        ds = simbouts.simulate(cohort=ANIMALS, vary=dict.fromkeys(FREE, 0.1), seed=seed, **design)
+        fit = simbouts.fit(ds, free=FREE, seed=seed, workers=None)
+        for name, own in fit.estimates.groupby("parameter", sort=False):
+            true, estimate = ds[name].values[:, 0], own["estimate"].to_numpy()
+            covered = ((own["low"] <= true) & (true <= own["high"])).to_numpy()
+            both = (FIRST, ANIMALS)
+            rows.append(
+                {
+                    "Case": case,
+                    "Parameter": f"`{name}`",
+                    "Correlation": " / ".join(
+                        f"{np.corrcoef(true[:n], estimate[:n])[0, 1]:.3f}" for n in both
+                    ),
+                    "Coverage": " / ".join(f"{covered[:n].mean():.0%}" for n in both),
+                    "Width": f"{((own['high'] - own['low']) / estimate).median():.0%}",
+                    "Poorly determined": f"{own['poorly_determined'].mean():.0%}",
+                    "False misfits": int(own["misfit"].sum()),
+                }
+            )
+    show(rows)
+
+
+def comparison() -> None:
+    groups = {name: {"model": name} for name in MODELS}
+    rows = []
+    for reinforcers in (1000, 30):
+        ds = simbouts.simulate(groups=groups, cohort=FIRST, reinforcers=reinforcers, seed=5)
+        fit = simbouts.fit(ds, MODELS[0], compare=MODELS[1:], seed=5, workers=None, replicates=40)
+        best, true = fit.best_models(), ds["model"].to_series()
+        misfit = fit.models.pivot(index="animal", columns="model", values="misfit")
+        for name in MODELS:
+            own = true.index[true == name]
+            rows.append(
+                {"Reinforcers": f"{reinforcers:,}", "True model": f"`{name}`"}
+                | {f"Chose `{model}`": (best[own] == model).sum() for model in MODELS}
+                | {"Misfits under each": ", ".join(str(misfit.loc[own, m].sum()) for m in MODELS)}
+            )
+    show(rows)
+
+
+def speed() -> None:
+    ds = simbouts.simulate(cohort=20, seed=6)
+    wall, processor = time.perf_counter(), time.process_time()
+    simbouts.fit(ds, seed=6, workers=2)
+    wall, processor = time.perf_counter() - wall, time.process_time() - processor
+    print(f"20 animals on two threads: {wall:.0f} s, and {processor:.0f} s of processor time\n")
+
+
+def recording(path: str) -> None:
+    ds = simbouts.read([path], {"format": "fed3"})
+    design = {"schedule": "FR1", "lever": "left", "seed": 7, "workers": None}
+    fit = simbouts.fit(ds, "dual", compare=["no_cost", "two_state", "phmm"], **design)
+    print(f"{fit}\n")
+    missed = fit.checks[fit.checks["misfit"]].sort_values("z", key=abs, ascending=False)
+    columns = ["model", "statistic", "observed", "simulated", "low", "high"]
+    show(missed.groupby("model").head(4)[columns].round(2).to_dict("records"))
+
+
+if __name__ == "__main__":
+    parts = {"recovery": recovery, "comparison": comparison, "speed": speed}
+    if sys.argv[1:2] == ["recording"]:
+        recording(sys.argv[2])
+    else:
+        for part in sys.argv[1:] or parts:
+            parts[part]()

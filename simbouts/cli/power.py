@@ -1,0 +1,45 @@
+"""`simbouts power`: find how many animals and sessions a study needs."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+_KEYS = """\
+overrides (docs/power.md explains them; those of 'simbouts run' describe the experiment):
+  experiment=NAME  schedule=VI60  duration=3600  variation=0.1  seed=1  out=DIR
+  effect.beta.times=0.9  effect.w_cost=3  effect.schedule=VI30  effect=none
+  effect_in=GROUP_OR_PHASE  within=true  pilot=FIT_DIR
+  sizes=[4,8,12,16,24]  sessions=[1,2,4]  studies=200  target=0.8  measure=bout_length
+"""
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run the command and return its exit status."""
+    parser = argparse.ArgumentParser(
+        prog="simbouts power",
+        description="Simulate a study many times, and find the smallest that shows its effect.",
+        epilog=_KEYS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    overrides = parser.parse_args(arguments).overrides
+
+    from simbouts.files import new_results
+    from simbouts.studies.power import Study
+    from simbouts.studies.power.results import RESULT_NAMES
+    from simbouts.studies.running import new_folder_name
+
+    study = Study(overrides)
+    config = study.config
+    print(f"The smallest study:\n{study.description}")
+    if study.pilot:
+        print(f"From the pilot: {', '.join(study.pilot.names)}")
+    print(f"{study.animals:,} animals to simulate, seed={config['seed']}", flush=True)
+    if config["preview"]:
+        return 0
+    folder = Path(str(config["out"])).expanduser() if config["out"] else new_folder_name()
+    with new_results(folder, RESULT_NAMES, overwrite=config["overwrite"]) as staging:
+        result = study.run(progress=True)
+        result.write_into(staging, report=config["report"])
+    print(f"\n{result}\n\nResults are in {folder}")
+    return 0

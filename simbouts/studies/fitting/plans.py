@@ -1,0 +1,272 @@
+"""Match each animal's sessions to the experiment, and find the animals that ran the same one."""
+
+import dataclasses
+import itertools
+import json
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts import checks, dataset
+from simbouts.apparatus import Phase
+from simbouts.errors import InputError
+from simbouts.simulation.configuration import compose
+from simbouts.simulation.design import SINGLE_GROUP, Design, Group, make_design
+from simbouts.simulation.procedure import STOP_KEYS
+
+
+class Stretch(NamedTuple):
+    """Sessions in a row of one phase of the design. `duration` replaces the phase's own."""
+
+    phase: int
+    sessions: int
+    duration: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What has to be simulated for an animal. Animals with equal plans share simulations.
+
+    `compared` has the number of each simulated session that the data hold, and the place in
+    `phases` that it adds to.
+    """
+
+    group: str
+    stretches: tuple[Stretch, ...]
+    compared: tuple[tuple[int, int], ...]
+    phases: tuple[str, ...]
+    resolution: float
+
+
+@dataclass(frozen=True)
+class Source:
+    """The design that a dataset's animals ran. `stored` says that it came with the dataset."""
+
+    design: Design
+    stored: bool
+
+    def group(self, name: str) -> Group:
+        groups = {group.name: group for group in self.design.groups}
+        if list(groups) == [SINGLE_GROUP]:
+            return groups[SINGLE_GROUP]
+        return groups[checks.one_of(name, "group of the experiment:", groups)]
+
+    def says(self, group: Group, phase: str, keys: tuple[str, ...]) -> bool:
+        """Whether the experiment itself sets one of these keys. If not, the data decide."""
+        config = self.design.config
+        own = config["groups"].get(group.yoked_to or group.name) or {}
+        by_phase = (layer.get("phases") or {} for layer in (config, own))
+        layers = [config, own, *(phases.get(phase) or {} for phases in by_phase)]
+        return self.stored or any(layer.get(key) is not None for layer in layers for key in keys)
+
+
+def find_source(ds: xr.Dataset, model: Any, experiment: Any, settings: dict[str, Any]) -> Source:
+    """Return the design that the dataset carries, or that `experiment` and `settings` give."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "config" in ds.attrs and experiment is None and "schedule" not in given:
+        if "changes" in ds.attrs or "paused_at" in ds.attrs:
+            raise InputError(
+                "This run was changed or stopped on the way, so its stored design is not what the "
+                "animals ran. Describe that with --experiment FILE."
+            )
+        config = json.loads(ds.attrs["config"])
+        for key in given.keys() - {"variation"}:
+            raise InputError(
+                f"This dataset carries its own design, so '{key}' would be ignored. Drop it, or "
+                "replace the whole design with --experiment FILE or --schedule."
+            )
+        if "variation" in given:
+            own = {name: (spec or {}) | given for name, spec in config["groups"].items()}
+            config |= given | {"groups": own}
+        return Source(make_design(config), stored=True)
+    config = compose(model=model, experiment=experiment, **given)
+    # Sessions whose lengths come from the data need no stop rule, even in extinction.
+    config["default_run"] = config["default_run"] | {"reinforcers": None, "duration": 1}
+    config["model"].pop("default_run", None)
+    if experiment is None and "schedule" not in given:
+        raise InputError(
+            "A recording does not say what experiment it comes from. Give its schedule, as in "
+            "--schedule VI60, or an experiment file with --experiment FILE."
+        )
+    source = Source(make_design(config), stored=False)
+    for group in source.design.groups:
+        training = (config["groups"].get(group.name) or {}).get(
+            "pretraining", config["pretraining"]
+        )
+        if group.pretraining and all(training.get(key) is None for key in STOP_KEYS):
+            raise InputError("Give the pretraining a duration or a number of reinforcers.")
+        for phase in group.phases:
+            if not source.says(group, phase.name, ("schedule",)):
+                raise InputError(f"The experiment gives no schedule for phase '{phase.name}'.")
+    return source
+
+
+def _session_table(ds: xr.Dataset) -> pd.DataFrame:
+    names = ("animal", "phase", "number", "duration", "resolution", "stop")
+    table = pd.DataFrame({name: ds[f"session_{name}"].values for name in names})
+    table["group"] = ds["group"].to_series().reindex(table["animal"]).to_numpy()
+    return table
+
+
+def _shared_lengths(lengths: pd.Series, tolerance: float) -> pd.Series:
+    """Return for each length the shortest of the nearly equal ones."""
+    shortest, found = 0.0, {}
+    for length in np.unique(lengths):
+        shortest = length if length > shortest * (1 + tolerance) else shortest
+        found[length] = shortest
+    return lengths.map(found)
+
+
+def _stored_plan(source: Source, group: Group, own: pd.DataFrame) -> list[Stretch]:
+    """A simulated animal's session numbers tell its order, even if some were selected away."""
+    for order in source.design.orders:
+        phases = [group.phases[index] for index in order]
+        names = np.repeat([phase.name for phase in phases], [phase.sessions for phase in phases])
+        if (names[own["number"] - 1] == own["phase"]).all():
+            break
+    return [Stretch(index, group.phases[index].sessions, None) for index in order]
+
+
+def _phase_labels(group: Group, own: pd.DataFrame) -> np.ndarray:
+    """Return the experiment's phase for each session. Unlabelled sessions are taken in order."""
+    names = [phase.name for phase in group.phases]
+    labels = own["phase"].to_numpy(str)
+    if len(names) == 1 and len(set(labels)) == 1:
+        return np.full(labels.size, names[0])
+    in_order = np.repeat(names, [phase.sessions for phase in group.phases])
+    if set(labels) == {"main"} and "main" not in names and in_order.size == labels.size:
+        return in_order
+    if len(names) == 1 and names[0] not in labels:
+        raise InputError(
+            f"The data have the phases {', '.join(dict.fromkeys(labels))} and the experiment has "
+            "one. List them under 'phases' in an experiment file."
+        )
+    return np.array(
+        [checks.one_of(str(name), "phase of the experiment:", names) for name in labels]
+    )
+
+
+def _length(phase: Phase, stated: bool, session: Any, tolerance: float) -> float | None:
+    """Return how long to simulate a recorded session, or None to follow the phase's stop rule."""
+    if not stated:
+        return session.shared_length
+    where = f"Session {session.number} of animal '{session.animal}'"
+    advice = "Correct the experiment, or leave its stop rule out to take lengths from the data."
+    if phase.duration and session.last_event > phase.duration * (1 + tolerance):
+        raise InputError(
+            f"{where} has events until {session.last_event:,.0f} s, but the experiment ends it at "
+            f"{phase.duration:,g} s. {advice}"
+        )
+    if phase.reinforcers and session.reinforcers > phase.reinforcers:
+        raise InputError(
+            f"{where} has {session.reinforcers} reinforcers, but the experiment ends it at "
+            f"{phase.reinforcers}. {advice}"
+        )
+    if phase.reinforcers and session.reinforcers == phase.reinforcers:
+        return None
+    if not phase.duration:
+        return session.shared_length
+    ended_early = session.stop != "last_event" and session.duration < phase.duration * (
+        1 - tolerance
+    )
+    return session.shared_length if ended_early else None
+
+
+def _recorded_plan(
+    source: Source, group: Group, own: pd.DataFrame, tolerance: float
+) -> tuple[list[Stretch], list[int], list[float]]:
+    """Return what to simulate, and for each recorded session its number there and its length."""
+    index_of = {phase.name: index for index, phase in enumerate(group.phases)}
+    ran = [index_of[name] for name in own["phase"]]
+    first_ran = list(dict.fromkeys(ran))
+    fitting = (o for o in source.design.orders if [i for i in o if i in ran] == first_ran)
+    order = next(fitting, source.design.orders[0])
+    # Phases that the data lack are simulated in their place, as training.
+    pending = [index for index in order if index not in ran]
+    sessions: list[tuple[int, float | None]] = []
+    numbers, lengths = [], []
+    for index, session in zip(ran, own.itertuples(), strict=True):
+        phase = group.phases[index]
+        while pending and order.index(pending[0]) < order.index(index):
+            unseen = group.phases[pending[0]]
+            if not source.says(group, unseen.name, STOP_KEYS):
+                raise InputError(
+                    f"Animal '{session.animal}' has no sessions of phase '{unseen.name}', so the "
+                    "experiment must give that phase a duration or a number of reinforcers."
+                )
+            sessions += [(pending.pop(0), None)] * unseen.sessions
+        if source.says(group, phase.name, ("sessions",)) and ran.count(index) != phase.sessions:
+            raise InputError(
+                f"Animal '{session.animal}' has {ran.count(index)} sessions of phase "
+                f"'{phase.name}' and the experiment {phase.sessions}. Leave 'sessions' out to take "
+                "it from the data, and put unrecorded sessions in an earlier phase."
+            )
+        length = _length(phase, source.says(group, phase.name, STOP_KEYS), session, tolerance)
+        sessions.append((index, length))
+        numbers.append(len(sessions))
+        full = phase.reinforcers and session.reinforcers == phase.reinforcers
+        lengths.append(length or (session.last_reinforcer if full else phase.duration))
+    runs = itertools.groupby(sessions)
+    return [Stretch(i, len(list(run)), length) for (i, length), run in runs], numbers, lengths
+
+
+def _with_recorded_facts(ds: xr.Dataset, table: pd.DataFrame, step: float) -> pd.DataFrame:
+    """Add what the events say. Times then count from `begin`, where the record starts."""
+    rows = [
+        (session.time.max(initial=0), food.size, food.max(initial=0))
+        for session in dataset.sessions(ds)
+        for food in [session.times("reinforcer")]
+    ]
+    table = table.join(pd.DataFrame(rows, columns=["last_event", "reinforcers", "last_reinforcer"]))
+    # A simulated dataset's window is that of the bout analysis, not the start of its record.
+    table["begin"] = np.where(ds["session_clock"] == "steps", 0, ds["session_analysed_from"])
+    times = ["duration", "last_event", "last_reinforcer"]
+    table[times] = table[times].sub(table["begin"].replace(np.inf, 0), axis=0).clip(lower=step)
+    return table
+
+
+def make_plans(
+    ds: xr.Dataset, source: Source, tolerance: float
+) -> tuple[dict[str, Plan], pd.DataFrame]:
+    """Return each animal's plan, and the windows of its own sessions that go with it."""
+    table = _session_table(ds).assign(begin=0.0)
+    if not source.stored:
+        table = _with_recorded_facts(ds, table, source.design.time_step)
+        table["shared_length"] = _shared_lengths(table["duration"], tolerance)
+    plans, used = {}, []
+    for animal, own in table.groupby("animal", sort=False):
+        group = source.group(own["group"].iloc[0])
+        if source.stored:
+            stretches = _stored_plan(source, group, own)
+        else:
+            own = own.assign(phase=_phase_labels(group, own))
+            stretches, numbers, lengths = _recorded_plan(source, group, own, tolerance)
+            own = own.assign(number=numbers, duration=lengths)
+        own = own[np.isfinite(own["begin"])]
+        if own.empty:
+            continue
+        places, phases = pd.factorize(own["phase"])
+        plans[str(animal)] = Plan(
+            group=group.name,
+            stretches=tuple(stretches),
+            compared=tuple(zip(own["number"].tolist(), places.tolist(), strict=True)),
+            phases=tuple(phases),
+            resolution=float(own["resolution"].max()),
+        )
+        used.append(
+            own[["animal", "begin"]].assign(phase=places, end=own["begin"] + own["duration"])
+        )
+    if not plans:
+        raise InputError("This dataset has no recorded time to fit.")
+    return plans, pd.concat(used)
+
+
+def as_simulated(phase: Phase, stretch: Stretch) -> Phase:
+    """Return the phase with the sessions and the stop rule of this stretch."""
+    phase = dataclasses.replace(phase, sessions=stretch.sessions)
+    if stretch.duration is None:
+        return phase
+    return dataclasses.replace(phase, duration=stretch.duration, reinforcers=None, max_wait=None)

@@ -1,0 +1,194 @@
+"""What a fit found, in tables, in words and in files."""
+
+import itertools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts.errors import InputError
+from simbouts.files import new_results, write_csv
+from simbouts.report.formatting import counted, number, with_interval
+from simbouts.report.page import FIGURES
+from simbouts.studies.fitting.checking import Curve
+from simbouts.studies.fitting.priors import Prior, to_scale
+
+POSTERIOR_FILE = "posterior.nc"
+RESULT_NAMES = ("estimates.csv", "models.csv", "checks.csv", POSTERIOR_FILE, "report.html", FIGURES)
+_PRINTED_ANIMALS = 24
+_NAMED_ANIMALS = 6
+_ENTANGLED = 0.9
+# Estimates that are less reliable than this do not rank the animals; it takes a few to tell.
+_RELIABLE, _ANIMALS_FOR_RELIABILITY = 0.5, 8
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Fit:
+    """The results of `simbouts.fit`. docs/fitting.md describes the tables.
+
+    `coverage` is the share of held-out simulations whose interval held the true value, and
+    `confusion` the share of each model's simulations (rows) that went to each model (columns).
+    """
+
+    estimates: pd.DataFrame
+    posterior: xr.Dataset
+    models: pd.DataFrame
+    confusion: pd.DataFrame | None
+    checks: pd.DataFrame
+    coverage: pd.Series
+    coverage_cases: int
+    curves: dict[str, tuple[tuple[str, ...], dict[str, Curve]]]
+    priors: dict[str, Prior]
+    designs: list[tuple[int, str]]
+    cautions: list[str]
+    settings: dict[str, Any]
+
+    @property
+    def model(self) -> str:
+        return next(iter(self.priors))
+
+    def best_models(self) -> pd.Series:
+        """Return the most probable model for each animal."""
+        if self.confusion is None:
+            raise InputError("No models were compared. Name some with compare=[...].")
+        best = self.models.groupby("animal", sort=False)["probability"].idxmax()
+        return self.models.loc[best].set_index("animal")["model"]
+
+    def wide(self) -> pd.DataFrame:
+        """Return a row for each animal, with "estimate [low, high]" under each parameter."""
+        table = self.estimates
+        texts = [
+            with_interval(row.estimate, row.low, row.high)
+            + " ?" * row.poorly_determined
+            + " edge" * bool(row.at_edge)
+            for row in table.itertuples()
+        ]
+        names = list(self.priors[self.model].names)
+        wide = pd.DataFrame(np.reshape(texts, (-1, len(names))), columns=names)
+        first = table.iloc[:: len(names)].reset_index(drop=True)
+        labels = ["animal", "group"] if first["group"].nunique() > 1 else ["animal"]
+        return first[labels].join(wide).assign(fit=np.where(first["misfit"], "MISFIT", "ok"))
+
+    def comparison(self) -> pd.DataFrame:
+        """Return a row for each model: how many animals it suits best, and how well it fits."""
+        by_model = self.models.groupby("model", sort=False)
+        columns = {
+            "free parameters": {name: ", ".join(p.names) for name, p in self.priors.items()},
+            "most probable for": self.best_models()
+            .value_counts()
+            .reindex(self.priors, fill_value=0),
+            "mean probability": by_model["probability"].mean().round(2),
+            "misfits": by_model["misfit"].sum(),
+            "median distance": by_model["distance"].median().round(1),
+        }
+        return pd.DataFrame(columns).loc[list(self.priors)].reset_index(names="model")
+
+    def notes(self) -> list[str]:
+        """Return what a reader must know before using the estimates, the gravest first."""
+        return [*self._misfit_notes(), *self._parameter_notes(), *self.cautions]
+
+    def _some(self, animals: pd.Series) -> str:
+        named = ", ".join(animals.head(_NAMED_ANIMALS)) + ", ..." * (len(animals) > _NAMED_ANIMALS)
+        return f"{len(animals)} of {counted(len(self.curves), 'animal')} ({named})"
+
+    def _misfit_notes(self) -> list[str]:
+        notes, checks = [], self.checks
+        missed = checks[checks["misfit"] & (checks["model"] == self.model)]
+        if len(missed):
+            worst = missed.loc[missed["z"].abs().idxmax()]
+            notes.append(
+                f"The data of {self._some(missed['animal'].drop_duplicates())} lie outside what "
+                f"{self.model} produces with these free parameters and priors. Their estimates "
+                "describe only the nearest model animal, and their intervals do not hold. Worst is "
+                f"{worst['animal']}'s {worst['statistic']}: {number(worst['observed'])} per min, "
+                f"against {number(worst['simulated'])} simulated."
+            )
+        if self.confusion is not None:
+            none_fits = self.models.groupby("animal", sort=False)["misfit"].all()
+            if none_fits.any():
+                notes.append(
+                    f"Every model misfits {self._some(none_fits.index[none_fits].to_series())}. "
+                    "Their probabilities assume that one model is right, so go by the distances."
+                )
+        return notes
+
+    def _parameter_notes(self) -> list[str]:
+        notes, prior = [], self.priors[self.model]
+        columns = zip(np.moveaxis(self.posterior["value"].values, -1, 0), prior.kinds, strict=True)
+        scaled = dict(zip(prior.names, (to_scale(*column) for column in columns), strict=True))
+        for name, own in self.estimates.groupby("parameter", sort=False):
+            loose, at_edge = own[own["poorly_determined"]], own[own["at_edge"] != ""]
+            draws = scaled[name]
+            if len(loose):
+                notes.append(f"? {name} is poorly determined for {self._some(loose['animal'])}.")
+            elif len(own) >= _ANIMALS_FOR_RELIABILITY and draws.var(1).mean() > (
+                1 - _RELIABLE
+            ) * draws.mean(1).var(ddof=1):
+                notes.append(
+                    f"{name} is too poorly determined to tell these animals apart: most of the "
+                    "spread of its estimates is error."
+                )
+            if len(at_edge):
+                notes.append(
+                    f"{name} is at the edge of its prior ({own['prior_low'].iloc[0]:g} to "
+                    f"{own['prior_high'].iloc[0]:g}) for {self._some(at_edge['animal'])}, so that "
+                    f"limit shapes the estimate. Widen it with --prior {name}=LOW:HIGH."
+                )
+            level = self.settings["level"]
+            error = np.sqrt(level * (1 - level) / self.coverage_cases)
+            if self.coverage[name] < level - max(3 * error, 0.05):
+                notes.append(
+                    f"The intervals of {name} held only {self.coverage[name]:.0%} of the true "
+                    "values in held-out simulations. Raise --simulations."
+                )
+        for first, second in itertools.combinations(prior.names, 2):
+            a, b = (scaled[name] - scaled[name].mean(1, keepdims=True) for name in (first, second))
+            together = np.median((a * b).mean(1) / (a.std(1) * b.std(1) + 1e-12))
+            if abs(together) > _ENTANGLED:
+                notes.append(
+                    f"{first} and {second} trade off (posterior correlation {together:.2f}): the "
+                    "data fix a combination of them far better than either."
+                )
+        return notes
+
+    def __repr__(self) -> str:
+        wide = self.wide()
+        lines = [
+            f"Model {self.model}: posterior medians [{self.settings['level']:.0%} interval]",
+            wide.head(_PRINTED_ANIMALS).to_string(index=False),
+        ]
+        lines += [f"... and {len(wide) - _PRINTED_ANIMALS} more"] * (len(wide) > _PRINTED_ANIMALS)
+        if self.confusion is not None:
+            lines += ["", self.comparison().to_string(index=False)]
+        return "\n".join([*lines, "", *self.notes()]).rstrip()
+
+    def write(self, folder: str | Path, *, overwrite: bool = False, report: bool = True) -> None:
+        """Write the tables and the posterior draws, and with `report` report.html and figures."""
+        with new_results(folder, RESULT_NAMES, overwrite=overwrite) as staging:
+            self.write_into(staging, report=report)
+
+    def write_into(self, staging: Path, *, report: bool) -> None:
+        for name in ("estimates", "models", "checks"):
+            write_csv(getattr(self, name), staging / f"{name}.csv")
+        self.posterior.to_netcdf(staging / POSTERIOR_FILE)
+        if report:
+            from simbouts.studies.fitting.report import write_report
+
+            write_report(self, staging)
+
+
+def load_posterior(source: Any) -> xr.Dataset:
+    """Return the posterior draws of a fit, or of the folder that it was written to."""
+    if isinstance(source, Fit):
+        return source.posterior
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        folder = path.parent if path.is_file() and path.name in RESULT_NAMES else path
+        if (folder / POSTERIOR_FILE).is_file():
+            return xr.load_dataset(folder / POSTERIOR_FILE)
+    named = source if isinstance(source, str | os.PathLike) else f"A {type(source).__name__}"
+    raise InputError(f"{named} is not the folder of a fit. Run 'simbouts fit' on the pilot first.")

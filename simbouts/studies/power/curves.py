@@ -1,0 +1,190 @@
+"""Power over numbers of animals and of sessions."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from tqdm import tqdm
+
+from simbouts import analysis, checks
+from simbouts.analysis import groups
+from simbouts.defaults import CONF, read_yaml
+from simbouts.errors import InputError
+from simbouts.report.tables import contrast_labels
+from simbouts.simulation.configuration import Config, compose, plain
+from simbouts.simulation.description import describe
+from simbouts.simulation.design import Design, make_design
+from simbouts.studies.power import effects
+from simbouts.studies.power.pilot import Pilot, read_pilot
+from simbouts.studies.power.replicating import Pool, rejection_rates, tested
+from simbouts.studies.power.results import Power
+from simbouts.studies.running import checked_design
+
+
+def _defaults() -> dict[str, Any]:
+    return read_yaml(CONF / "power.yaml")
+
+
+def split_overrides(overrides: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """Return the values of power's own keys, and the overrides that describe the experiment."""
+    keys, own, rest = _defaults(), OmegaConf.create(), []
+    for override in overrides:
+        key, equals, text = override.lstrip("+").partition("=")
+        if not equals or key.partition(".")[0] not in keys:
+            rest.append(override)
+        elif key == "pilot":
+            own[key] = text
+        else:
+            try:
+                parsed = OverridesParser.create().parse_override(f"{key}={text}")
+                value = (
+                    list(parsed.sweep_iterator()) if parsed.is_sweep_override() else parsed.value()
+                )
+            except HydraException:
+                raise InputError(
+                    f"Cannot read '{override}'. See 'simbouts power --help'."
+                ) from None
+            OmegaConf.update(own, key, value)
+    return OmegaConf.to_container(own), rest  # type: ignore[return-value]
+
+
+def _counts(given: Any, what: str, lowest: int) -> list[int]:
+    listed = given if isinstance(given, list) and given else [given]
+    return sorted({checks.whole(count, f"Each of {what}", lowest) for count in listed})
+
+
+class Study:
+    """A request for power, with everything that can be wrong with it refused."""
+
+    def __init__(self, overrides: Sequence[str] = (), /, **settings: Any) -> None:
+        own, overrides = split_overrides(overrides)
+        defaults = _defaults()
+        own |= {key: settings.pop(key) for key in defaults if key in settings}
+        own = defaults | {key: value for key, value in own.items() if value is not None}
+        self.pilot: Pilot | None = None if own["pilot"] is None else read_pilot(own.pop("pilot"))
+        own = plain(own)
+        given = {key for key, value in settings.items() if value is not None}
+        given |= {override.lstrip("+").partition("=")[0] for override in overrides}
+        if "cohort" in given:
+            raise InputError("Power is found for several cohorts. Give them as sizes=[8,12,16].")
+        self.sizes = _counts(own["sizes"], "sizes", 2)
+        self.studies = checks.whole(own["studies"], "studies", 2)
+        self.target = checks.number(
+            own["target"], "target (a share, such as 0.8)", 0, 1, above=True
+        )
+        wanted = groups.MEASURES if own["measure"] is None else own["measure"]
+        self.measures = [
+            checks.one_of(name, "measure", groups.MEASURES)
+            for name in (wanted if isinstance(wanted, list | tuple) else [wanted])
+        ]
+        for key in given:
+            checks.one_of(key.partition(".")[0], "key", [*defaults, *compose(), "experiment"])
+        config = compose(overrides, **settings)
+        if self.pilot:
+            config = self.pilot.assumed_in(config, given)
+        self.config = config = checked_design(config).config
+        config = effects.spelt_out(config)
+        within = checks.flag(own["within"], "within")
+        config = effects.with_effect(config, own["effect"], own["effect_in"], within)
+        effects.refuse_single_animals(config)
+        if own["sessions"] is None and own["sessions_in"] is not None:
+            raise InputError("sessions_in needs the numbers to try, as in sessions=[1,2,4].")
+        counts = [None] if own["sessions"] is None else _counts(own["sessions"], "sessions", 1)
+        self._configs = [effects.with_sessions(config, n, own["sessions_in"]) for n in counts]
+        designs = [make_design(config) for config in self._configs]
+        self._check(designs[0])
+        self.sessions = [n or _own_sessions(d) for n, d in zip(counts, designs, strict=True)]
+        self.settings = {key: value for key, value in own.items() if value is not None}
+        self.description = describe(make_design(_sized(self._configs[0], self.sizes[0])))
+
+    def _check(self, design: Design) -> None:
+        analysed = {p.name for group in design.groups for p in group.phases if p.analysed}
+        if not analysed or len(design.groups) * len(analysed) < 2:
+            raise InputError(
+                "This study compares nothing. Give an effect, such as effect.beta.times=0.9 or "
+                "effect.schedule=VI60, or an experiment with two groups or two analysed phases."
+            )
+        chambers = [group.chamber_size for group in design.groups]
+        for size in self.sizes:
+            if size % math.lcm(*chambers) or size < 2 * max(chambers):
+                raise InputError(
+                    f"{size} animals do not fill two or more chambers of {max(chambers)}. Choose "
+                    "sizes that do."
+                )
+        # Each study starts with the first of the counterbalanced orders.
+        turn = math.lcm(*chambers) * len(design.orders)
+        self._stride = -(-self.sizes[-1] // turn) * turn
+        self.animals = self._stride * self.studies * len(design.groups) * len(self._configs)
+
+    def pool_config(self, index: int) -> Config:
+        """Return the run that holds every study with the `index`-th number of sessions."""
+        config = _sized(self._configs[index], self._stride * self.studies)
+        config |= {"samples": 2, "record_path": False}
+        return self.pilot.populate(config) if self.pilot else config
+
+    def run(self, *, progress: bool = False) -> Power:
+        alpha = round(1 - analysis.settings(self.config["analysis"]).confidence, 12)
+        tables = []
+        hidden = None if progress else True
+        with tqdm(total=self.animals, unit=" animals", disable=hidden, leave=False) as bar:
+            for index, sessions in enumerate(self.sessions):
+                pool = Pool(self.pool_config(index), bar.update)
+                for size in self.sizes:
+                    studies = pool.studies(size, self.studies)
+                    table = tested(studies)
+                    table["contrast"] = contrast_labels(studies.isel(study=0, drop=True), table)
+                    rates = rejection_rates(table, ["contrast", "measure"], self.studies, alpha)
+                    rates.insert(2, "animals", size)
+                    rates.insert(3, "sessions", sessions)
+                    tables.append(rates[rates["measure"].isin(self.measures)])
+        table = pd.concat(tables, ignore_index=True).assign(studies=self.studies)
+        if table.empty:
+            raise InputError("No two conditions of this study have measures to compare.")
+        return Power(
+            table=table,
+            target=self.target,
+            alpha=alpha,
+            description=self.description,
+            pilot=self.pilot,
+            config=self.config | {"power": self.settings},
+        )
+
+
+def _sized(config: Config, animals: int) -> Config:
+    return config | {
+        "groups": {k: spec | {"cohort": animals} for k, spec in config["groups"].items()}
+    }
+
+
+def _own_sessions(design: Design) -> int:
+    return max(
+        phase.sessions for group in design.groups for phase in group.phases if phase.analysed
+    )
+
+
+def power(
+    experiment: Any = None,
+    *,
+    effect: Any = None,
+    sizes: Sequence[int] | None = None,
+    sessions: int | Sequence[int] | None = None,
+    studies: int | None = None,
+    target: float | None = None,
+    pilot: Any = None,
+    workers: int = 1,
+    progress: bool = False,
+    **settings: Any,
+) -> Power:
+    """Simulate a study many times at each size, and return how often each of its tests rejects.
+
+    `effect` is what differs under treatment, such as `{"beta": {"times": 0.9}}` or
+    `{"schedule": "VI60"}`. `pilot` is a fit or its folder. The other keys of docs/power.md, and
+    those of `simulate`, are keywords too.
+    """
+    own = {"effect": effect, "sizes": sizes, "sessions": sessions, "studies": studies}
+    own |= {"target": target, "pilot": pilot, "workers": workers, "experiment": experiment}
+    return Study(**own, **settings).run(progress=progress)

@@ -1,0 +1,125 @@
+"""Draw a study's animals from the population that a fitted pilot suggests."""
+
+import copy
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from simbouts import checks
+from simbouts.draws import generator
+from simbouts.errors import InputError
+from simbouts.simulation.configuration import Config
+from simbouts.studies.fitting.priors import from_scale, split_name, to_scale
+from simbouts.studies.fitting.results import load_posterior
+from simbouts.studies.power.effects import layers
+
+_FEWEST_ANIMALS = 3
+# A few animals can look more alike than their errors allow, which is no proof that they are.
+_MOST_VARIANCE_REMOVED = 0.5
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A multivariate normal population of the fitted parameters, each on its own scale.
+
+    `settings` has the model and the other parameters as the fit assumed them.
+    """
+
+    names: list[str]
+    kinds: list[str]
+    mean: np.ndarray
+    covariance: np.ndarray
+    settings: dict[str, Any]
+    animals: int
+    misfits: int
+
+    @property
+    def medians(self) -> dict[str, float]:
+        parts = zip(self.names, self.mean, self.kinds, strict=True)
+        return {name: float(from_scale(mean, kind)) for name, mean, kind in parts}
+
+    def assumed_in(self, config: Config, given: set[str]) -> Config:
+        """Return the run with the fit's model and other parameters, where the caller set none.
+
+        The estimates mean what they do only beside those.
+        """
+        model = self.settings["model"]
+        own = [spec for spec in config["groups"].values() if spec and "model" in spec]
+        if own or ("model" in given and config["model"]["name"] != model["name"]):
+            raise InputError(f"The pilot was fitted with model {model['name']}. Name no other.")
+        for key in given:
+            layer, _, name = key.partition(".")
+            if layer in ("model", "params", "vary") and name.partition(".")[0] in self.names:
+                raise InputError(f"{key} would be ignored, because the pilot gives that parameter.")
+        changed = {key.split(".")[1] for key in given if key.startswith("model.")}
+        return config | {
+            "model": model | {name: config["model"][name] for name in changed},
+            "variation": (config if "variation" in given else self.settings)["variation"],
+            **{key: self.settings[key] | config[key] for key in ("params", "vary")},
+        }
+
+    def populate(self, config: Config) -> Config:
+        """Return the study with values for every group's animals."""
+        config, medians = copy.deepcopy(config), self.medians
+        for layer in layers(config):
+            params = layer["params"] = checks.mapping(layer.get("params"), "params")
+            for name in params.keys() & medians.keys():
+                if layer is config:
+                    del params[name]
+                elif not isinstance(params[name], dict):
+                    # A condition's value moves the population there and keeps its differences.
+                    params[name] = {"times": params[name] / medians[name]}
+            if layer.get("vary"):
+                layer["vary"] = {k: v for k, v in layer["vary"].items() if k not in medians}
+        for group, spec in config["groups"].items():
+            rng = generator(config["seed"], "pilot", group)
+            drawn = rng.multivariate_normal(self.mean, self.covariance, spec["cohort"])
+            for name, kind, column in zip(self.names, self.kinds, drawn.T, strict=True):
+                factor = spec["params"].get(name, {}).get("times", 1)
+                spec["params"][name] = (from_scale(column, kind) * factor).tolist()
+        return config
+
+
+def _true_covariance(observed: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """Take the estimates' own error out of the differences among animals."""
+    variances, axes = np.linalg.eigh(observed)
+    root = axes * np.sqrt(variances.clip(1e-12))
+    whitening = np.linalg.inv(root)
+    shares, directions = np.linalg.eigh(whitening @ error @ whitening.T)
+    kept = root @ directions * np.sqrt(1 - shares.clip(0, _MOST_VARIANCE_REMOVED))
+    return kept @ kept.T
+
+
+def read_pilot(source: Any) -> Pilot:
+    """Return the population of a fit, or of its folder: the first group's, with pooled spread."""
+    posterior: xr.Dataset = load_posterior(source)
+    names, kinds = (posterior[name].values.tolist() for name in ("parameter", "kind"))
+    for name in (name for name in names if split_name(name)[1]):
+        raise InputError(
+            f"The pilot estimates {name}, which belongs to one of its phases. Fit its baseline "
+            "alone, and give the change as the effect."
+        )
+    columns = zip(np.moveaxis(posterior["value"].values, -1, 0), kinds, strict=True)
+    draws = np.stack([to_scale(values, kind) for values, kind in columns], -1)
+    groups, means = posterior["group"].values, draws.mean(1)
+    centres = np.array([means[groups == group].mean(0) for group in groups])
+    freedom = len(groups) - len(set(groups))
+    if freedom < _FEWEST_ANIMALS - 1:
+        raise InputError(
+            f"A pilot of {len(groups)} says too little of how animals differ. Fit at least "
+            f"{_FEWEST_ANIMALS} in a group, or give the estimates as params, with a variation."
+        )
+    errors = (draws - means[:, None]).reshape(-1, len(names))
+    observed = (means - centres).T @ (means - centres) / freedom
+    return Pilot(
+        names=names,
+        kinds=kinds,
+        mean=centres[0],
+        covariance=_true_covariance(observed, errors.T @ errors / len(errors)),
+        settings=json.loads(posterior.attrs["assumed"]),
+        animals=len(groups),
+        misfits=int(posterior["misfit"].sum()),
+    )

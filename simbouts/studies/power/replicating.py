@@ -1,0 +1,130 @@
+"""Simulate many studies at once, and test each as `analyze` would.
+
+No animal is in two studies of one size, so their outcomes are independent. A smaller study is the
+first animals of a larger one.
+"""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simbouts import analysis
+from simbouts.analysis import groups, measures
+from simbouts.analysis.extraction import extract, sessions_by_phase
+from simbouts.analysis.stretches import check_names
+from simbouts.analysis.verdicts import families
+from simbouts.dataset import Session, event_types
+from simbouts.dataset.schema import ANIMAL_COLUMNS
+from simbouts.simulation import Cohort
+from simbouts.simulation.configuration import Config
+
+STUDY = "study"
+
+
+class Pool:
+    """All the animals of all the studies, analysed once under each family of limbs.
+
+    `analyze` chooses the family from the animals before it, so each study makes its own choice.
+    """
+
+    def __init__(self, config: Config, done: Callable[[int], object] = lambda _: None) -> None:
+        self.settings = chosen = analysis.settings(config["analysis"])
+        animals: dict[str, list[str]] = {name: [] for name in ("animal", *ANIMAL_COLUMNS)}
+        results: list[measures._Result] = []
+
+        def analysed(sessions: list[Session]) -> measures._Result:
+            found = extract(sessions, chosen)
+            outcomes = measures._outcomes(found, chosen)
+            return measures._Result(found.animal, found.phase, "", "", outcomes)
+
+        with Cohort(config=config) as cohort:
+            workers, phases = cohort.experiment.engine.workers, cohort.design.phase_names
+            with ThreadPoolExecutor(workers) as threads:
+                for block in cohort.blocks():
+                    check_names(event_types(block), chosen)
+                    for name, labels in animals.items():
+                        labels += block[name].values.tolist()
+                    each = threads.map if workers > 1 else map
+                    results += each(analysed, sessions_by_phase(block))
+                    done(block.sizes["animal"])
+        self._results: dict[str, list[measures._Result]] = {name: [] for name in animals["animal"]}
+        for result in results:
+            self._results[result.animal].append(result)
+        self._by_family = {
+            family: measures._assemble(
+                results, animals, phases, dataclasses.replace(chosen, family=family)
+            )[list(groups.MEASURES)]
+            for family in families(chosen)
+        }
+
+    def studies(self, size: int, count: int) -> xr.Dataset:
+        """Return the measures of `count` studies with `size` animals a group, over `STUDY`."""
+        first = next(iter(self._by_family.values()))
+        group = pd.Series(first["group"].values)
+        study, place = np.divmod(
+            group.groupby(group).cumcount().to_numpy(), (group == group[0]).sum() // count
+        )
+        used = np.flatnonzero(place < size)
+        rows = used[np.argsort(study[used], kind="stable")].reshape(count, -1)
+        chosen = [
+            measures._choose_family(
+                [result for animal in own for result in self._results[animal]], self.settings
+            )[0]
+            for own in first["animal"].values[rows].tolist()
+        ]
+        values = {
+            name: np.stack(
+                [self._by_family[f][name].values[own] for f, own in zip(chosen, rows, strict=True)]
+            )
+            for name in groups.MEASURES
+        }
+        # Every study has the layout of the first, so that one's labels serve for all.
+        return (
+            first.isel(animal=rows[0])
+            .assign(
+                {
+                    name: ((STUDY, "animal", "phase"), values[name], first[name].attrs)
+                    for name in values
+                }
+            )
+            .assign_coords({STUDY: np.arange(count)})
+        )
+
+
+def tested(studies: xr.Dataset) -> pd.DataFrame:
+    """Return `groups.contrasts` of every study, with Holm's correction made within each."""
+    table = groups.contrasts(studies, over=["group", "phase"])
+    return table.assign(p_adjusted=table["p"].groupby(table[STUDY]).transform(groups.holm))
+
+
+def rejection_rates(
+    table: pd.DataFrame, by: Sequence[str], count: int, alpha: float
+) -> pd.DataFrame:
+    """Return the share of studies that reject each hypothesis, with its Monte Carlo error.
+
+    A study in which the test cannot be made has failed to show the effect.
+    """
+    outcomes = table.assign(
+        plain=table["p"] < alpha, adjusted=table["p_adjusted"] < alpha, made=table["p"].notna()
+    ).groupby(list(by), sort=False)
+    columns = {}
+    for name, column in (("power", "plain"), ("power_adjusted", "adjusted")):
+        share = outcomes[column].sum() / count
+        low, high = wilson(share, count)
+        error = np.sqrt(share * (1 - share) / count)
+        columns |= {name: share, f"{name}_low": low, f"{name}_high": high, f"{name}_se": error}
+    columns["median_ratio"] = outcomes["ratio"].median()
+    columns["untestable"] = 1 - outcomes["made"].sum() / count
+    return pd.DataFrame(columns).reset_index()
+
+
+def wilson(share: pd.Series, count: int) -> tuple[pd.Series, pd.Series]:
+    """Return Wilson's 95% interval, which keeps a width at shares of 0 and 1."""
+    z2 = 1.959964**2 / count
+    centre = (share + z2 / 2) / (1 + z2)
+    half = np.sqrt(z2 * share * (1 - share) + z2**2 / 4) / (1 + z2)
+    return (centre - half).clip(0), (centre + half).clip(upper=1)

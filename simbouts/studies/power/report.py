@@ -1,0 +1,90 @@
+"""The power curves, and the page that shows them."""
+
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from matplotlib.figure import Figure
+
+from simbouts.plots.labels import title
+from simbouts.plots.style import GREY, WIDTH, colours, legend, literal, new_figure, style
+from simbouts.report.formatting import counted, number
+from simbouts.report.page import Page
+from simbouts.studies.power.results import RESULT_NAMES, Power
+
+_COLUMNS = 3
+_AXIS_LABELS = {"animals": "Animals in each group", "sessions": "Sessions"}
+_MOST_CONTRASTS = 12
+
+
+@style()
+def power_curves(result: Power, contrast: str | None = None, along: str = "animals") -> Figure:
+    """Plot one contrast's power against "animals" or "sessions", with a panel for each measure."""
+    table = result.table
+    table = table[table["contrast"] == (contrast or table["contrast"].iloc[0])]
+    other = "sessions" if along == "animals" else "animals"
+    panels, colour = table.groupby("measure", sort=False), colours(table[other])
+    columns = min(len(panels), _COLUMNS)
+    rows = -(-len(panels) // columns)
+    width = WIDTH * (columns + 1) / (_COLUMNS + 1)
+    figure, axes = new_figure(rows, columns, width=width, height=2 * rows + 0.7, sharey=True)
+    lines = {}
+    for ax, (measure, own) in zip(axes, panels, strict=False):
+        for level, curve in own.groupby(other):
+            shade, x = colour[level], curve[along]
+            lines[counted(level, other[:-1])] = ax.plot(x, curve["power"], "o-", color=shade)[0]
+            ax.fill_between(
+                x, curve["power_low"], curve["power_high"], color=shade, alpha=0.18, lw=0
+            )
+            ax.plot(x, curve["power_adjusted"], ":", color=shade)
+        ax.axhline(result.target, color=GREY, lw=0.8, ls="--", zorder=0)
+        ax.axhline(result.alpha, color=GREY, lw=0.5, zorder=0)
+        ax.set(title=title(measure), ylim=(-0.02, 1.03), xticks=own[along].unique())
+        ax.set_xlabel(_AXIS_LABELS[along])
+    for ax in axes[len(panels) :]:
+        ax.remove()
+    lines["corrected for all tests"] = axes[0].plot([], [], ":", color=GREY)[0]
+    figure.supylabel("Power")
+    figure.suptitle(literal(table["contrast"].iloc[0], 80))
+    legend(figure, list(lines.values()), lines, loc="outside lower center", ncols=2 * columns)
+    return figure
+
+
+def write_report(result: Power, folder: Path) -> None:
+    page = Page("Power", folder, f"seed {result.config['seed']}")
+    page.section("Smallest designs")
+    page.table(result.verdicts(), f"{result.heading()}. The ratio is the median over studies.")
+    for note in result.notes():
+        page.note(note)
+    page.text(
+        "Each simulated study was analysed and tested as 'simbouts analyze' would do it. 'One "
+        "planned test' uses the p-value of one measure named in advance; 'corrected' uses Holm's "
+        "p-value, for a reader who will look at every measure. The figures hold if real animals "
+        "vary, and respond to the treatment, as the simulated ones do."
+    )
+    page.section("Power curves")
+    contrasts = result.table["contrast"].unique()
+    caption = (
+        "Bands are 95% Monte Carlo intervals. The dashed line is the target and the thin one the "
+        "test's level."
+    )
+    for index, contrast in enumerate(contrasts[:_MOST_CONTRASTS], start=1):
+        for along in _AXIS_LABELS:
+            if along == "animals" or result.table[along].nunique() > 1:
+                page.figure(
+                    power_curves(result, contrast, along), f"power_{along}_{index}", caption
+                )
+    if len(contrasts) > _MOST_CONTRASTS:
+        page.text(f"The other comparisons are in {RESULT_NAMES[0]}.")
+    if result.table["sessions"].nunique() == 1:
+        page.text("For power against sessions, add for instance sessions=[1,2,4].")
+    page.section("The study")
+    page.code(result.description, "Its smallest design")
+    if result.pilot:
+        medians = {name: number(value) for name, value in result.pilot.medians.items()}
+        page.table(
+            pd.DataFrame({"Parameter": list(medians), "Median": list(medians.values())}),
+            f"These parameters come from a pilot of {counted(result.pilot.animals, 'animal')}.",
+        )
+    page.code(yaml.safe_dump(result.config, sort_keys=False), "The full configuration")
+    page.write()

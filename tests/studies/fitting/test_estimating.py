@@ -1,0 +1,88 @@
+"""Small seeded parts of scripts/validate_fitting.py, and the command."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import simbouts
+from simbouts import cli, dataset
+from simbouts.dataset import EventType, Session
+
+FREE = ["beta", "w_cost", "p_response"]
+QUICK = {"simulations": 2400, "replicates": 30, "seed": 1}
+PRIORS = {"beta": [5, 20], "w_cost": [1.5, 8], "p_response": [0.15, 0.6]}
+
+
+def test_parameters_are_recovered_with_honest_intervals():
+    vary = dict.fromkeys(FREE, 0.15)
+    ds = simbouts.simulate(cohort=40, reinforcers=150, variation=0, vary=vary, seed=1)
+    fit = simbouts.fit(ds, free=FREE, priors=PRIORS, **QUICK)
+    table = fit.estimates
+    true = np.stack([ds[name].values[:, 0] for name in FREE], 1).ravel()
+    for _, own in table.assign(true=true).groupby("parameter"):
+        assert own["true"].corr(own["estimate"]) > 0.8
+    assert 0.8 <= ((table["low"] <= true) & (true <= table["high"])).mean() <= 0.97
+    assert fit.coverage.between(0.83, 0.96).all()
+    assert not table["misfit"].any()
+
+
+def test_variation_in_other_parameters_widens_the_intervals():
+    ds = simbouts.simulate(cohort=3, schedule="VI30", reinforcers=100, variation=0, seed=2)
+    options = QUICK | {"free": "beta", "priors": {"beta": [4, 30]}, "simulations": 1000}
+    fixed, varied = (simbouts.fit(ds, variation=v, **options).estimates for v in (0, 0.4))
+    assert varied["share_of_prior"].mean() > 1.3 * fixed["share_of_prior"].mean()
+
+
+def test_the_true_model_is_chosen():
+    models = ["dual", "no_cost", "no_choice"]
+    groups = {name: {"model": name} for name in models}
+    design = {"schedule": "VI20", "reinforcers": 60, "params": {"p_response": 0.3}}
+    ds = simbouts.simulate(groups=groups, cohort=7, seed=3, **design)
+    fit = simbouts.fit(ds, "dual", compare=models[1:], **QUICK | {"simulations": 1200})
+    assert (fit.best_models() == ds["model"].to_series()).mean() >= 0.9
+    assert fit.comparison()["most probable for"].sum() == 21
+
+
+def test_the_command_says_what_it_cannot_fit(tmp_path, capsys):
+    types = EventType("response"), EventType("reinforcer")
+    clock = {"types": types, "duration": 600.0, "resolution": 0.01, "clock": "rounded"}
+    # One press every second, like a metronome, and food with every tenth.
+    time = np.sort(np.r_[1:600, 10:600:10]).astype(float)
+    event = np.append(0, np.diff(time) == 0)
+    sessions = [
+        Session(animal="<b>$clock$", time=time, event=event, **clock),
+        Session(animal="=silent", time=time[:0], event=event[:0], **clock),
+    ]
+    dataset.save(dataset.from_sessions(sessions), tmp_path / "lab.nc")
+    command = [
+        "fit",
+        str(tmp_path / "lab.nc"),
+        "--schedule",
+        "FR10",
+        "--out",
+        str(tmp_path / "fit"),
+    ]
+    command += ["--free", "beta,p_response", "--simulations", "1000", "--seed", "1"]
+    assert cli.main(command) == 0
+    table = pd.read_csv(tmp_path / "fit/estimates.csv")
+    assert list(table.columns[:5]) == ["animal", "parameter", "estimate", "low", "high"]
+    assert table["misfit"].tolist() == [True, True, False, False]
+    assert table["poorly_determined"][2:].all()
+    assert "lie outside what dual produces" in capsys.readouterr().out
+    page = (tmp_path / "fit/report.html").read_text()
+    assert "&lt;b&gt;$clock$" in page and "<b>$clock" not in page
+    assert cli.main(command) == 2
+
+
+def test_an_animal_beyond_the_prior_is_at_its_edge_and_a_seed_repeats():
+    ds = simbouts.simulate("phmm", cohort=1, duration=1200, seed=4)
+    options = QUICK | {
+        "free": "p_response",
+        "priors": {"p_response": [0.05, 0.2]},
+        "simulations": 1000,
+    }
+    first, again = (simbouts.fit(ds, workers=workers, **options) for workers in (1, 2))
+    assert first.estimates["at_edge"].item() == "high"
+    assert first.estimates["estimate"].item() == pytest.approx(0.2, abs=0.02)
+    assert "edge of its prior" in repr(first)
+    pd.testing.assert_frame_equal(first.estimates, again.estimates)
