@@ -1,5 +1,6 @@
 """A model as a layered graph of nodes. `parsing` makes one from YAML."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -105,7 +106,14 @@ class Model:
 
         for node in self.nodes.values():
             for state, exits in node.transitions.items():
-                total = sum(np.maximum(value(p.start), value(p.end)) for p in exits.values())
+                # Exits that follow one stimulus are at the same end together. Others may not be.
+                together = defaultdict(list)
+                for target, p in exits.items():
+                    together[p.stimulus, "" if p.stimulus else target].append(p)
+                total = sum(
+                    np.maximum(sum(value(p.start) for p in ps), sum(value(p.end) for p in ps))
+                    for ps in together.values()
+                )
                 overfull = np.asarray(total > 1 + 1e-12)
                 if overfull.any():
                     yield state, overfull

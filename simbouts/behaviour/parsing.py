@@ -31,6 +31,17 @@ _LEARNING_FLAGS = {
 _RESERVED_EVENTS = (FOOD, "response", "state", "stimulus_on", "stimulus_off")
 
 
+def _set(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """Null takes away what a model has inherited through `defaults`."""
+    return {key: value for key, value in spec.items() if value is not None}
+
+
+def _word(name: Any, what: str) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
+        raise InputError(f"{what} must be one word, such as head_entry, not {name!r}.")
+    return name
+
+
 class _Reader:
     """Reads nodes, and learns each parameter's range from the places that use it."""
 
@@ -38,14 +49,16 @@ class _Reader:
         self.load_rules = load_rules
         self.name = str(config.get("name", "model"))
         self.as_printed = checks.flag(config.get("as_printed", False), "model.as_printed")
-        self.given = {key: value for key, value in config.items() if key not in MODEL_KEYS}
+        self.given = {key: value for key, value in _set(config).items() if key not in MODEL_KEYS}
+        for level in self.given.keys() & set(LEVELS):
+            raise unknown("section of a model:", level, _SECTIONS)
         self.used: set[str] = set()
         self.parameters: dict[str, Parameter] = {}
 
     def given_value(self, name: str, where: str) -> Any:
         if name not in self.given:
             raise unknown(f"parameter for {where}:", name, self.given)
-        self.used.add(name)
+        self.used.add(_word(name, "A parameter's name"))
         return self.given[name]
 
     def source(self, value: Any, where: str, kind: str, units: str = "1") -> Source:
@@ -59,9 +72,9 @@ class _Reader:
 
     def probability(self, value: Any, where: str) -> Probability:
         if isinstance(value, str) and isinstance(self.given_value(value, where), Mapping):
-            return self._curve(self.given[value], f"{value} ({where})", prefix=value)
+            return self._curve(_set(self.given[value]), f"{value} ({where})", prefix=value)
         if isinstance(value, Mapping):
-            return self._curve(value, where)
+            return self._curve(_set(value), where)
         source = self.source(value, where, "probability")
         return Probability(source, source)
 
@@ -70,16 +83,22 @@ class _Reader:
             value = spec.get(key)
             if prefix and not isinstance(value, str):
                 # The numbers of a named curve are parameters, so they vary and are stored.
-                self.given[f"{prefix}_{key}"] = checked(value, f"{key} of {where}", kind)
+                self.given.setdefault(f"{prefix}_{key}", checked(value, f"{key} of {where}", kind))
                 value = f"{prefix}_{key}"
             return self.source(value, f"{key} of {where}", kind, units)
 
         if "stimulus" in spec:
             checks.mapping(spec, where, ("stimulus", "absent", "present"))
+            stimulus = _word(spec["stimulus"], f"The stimulus of {where}")
             ends = part("absent", "probability"), part("present", "probability")
-            return Probability(*ends, "step", "stimulus", stimulus=str(spec["stimulus"]))
+            return Probability(*ends, "step", "stimulus", stimulus=stimulus)
         curve = checks.one_of(spec.get("curve"), f"curve for {where}:", list(CURVES)[1:])
         variable = checks.one_of(spec.get("of"), f"variable ('of') for {where}:", VARIABLES[:-1])
+        for key in spec.keys() & {"midpoint", "scale"} - set(CURVES[curve]):
+            raise InputError(
+                f"The {curve} curve of {where} takes no {key}. Remove it or, if it is inherited, "
+                "set it to null."
+            )
         checks.mapping(spec, where, ("curve", "of", "start", "end", *CURVES[curve]))
         if variable == "drift" and curve in ("exponential", "valley"):
             raise InputError(
@@ -96,6 +115,8 @@ class _Reader:
         where = f"{level} '{name}'"
         printed = checks.mapping(spec.get("as_printed"), f"as_printed of {where}")
         spec = spec | printed if self.as_printed else spec
+        if ("stages" in spec) != ("advance" in spec) or (level == ROOT and "stages" in spec):
+            raise InputError(f"In {where}: 'stages' and 'advance' go together, below the system.")
         if "children" not in spec:
             return self._leaf(name, level, checks.mapping(spec, f"childless {where}", _LEAF_KEYS))
         children = checks.names(spec["children"], f"children of {where}")
@@ -118,7 +139,8 @@ class _Reader:
 
     def _leaf(self, name: str, level: str, spec: dict[str, Any]) -> Node:
         where = f"{level} '{name}'"
-        records, reward = str(spec.get("records") or ""), spec.get("reward")
+        records, reward = spec.get("records"), spec.get("reward")
+        records = "" if records is None else _word(records, f"What the {where} records")
         if records in _RESERVED_EVENTS:
             raise InputError(f"The {where} cannot record '{records}'. Use a name such as lever.")
         if (records or reward is not None) and "probability" not in spec:
@@ -192,7 +214,7 @@ def _never(*_: Any) -> NoReturn:
 def _start(spec: Any, where: str, children: tuple[str, ...]) -> dict[str, float]:
     if not isinstance(spec, Mapping):
         first = children[0] if spec is None else spec
-        return {checks.one_of(first, f"start of {where}:", children): 1.0}
+        return {checks.one_of(str(first), f"start of {where}:", children): 1.0}
     shares = {
         child: checks.number(share, f"start of '{child}' in {where}", 0, 1)
         for child, share in checks.mapping(spec, f"start of {where}", children).items()
@@ -203,7 +225,7 @@ def _start(spec: Any, where: str, children: tuple[str, ...]) -> dict[str, float]
 
 
 def _cues(spec: Any, where: str, children: tuple[str, ...]) -> dict[str, str]:
-    cues = checks.mapping(spec, f"when of {where}")
+    cues = {cue: str(to) for cue, to in _set(checks.mapping(spec, f"when of {where}")).items()}
     for cue, child in cues.items():
         if cue != FOOD and not re.fullmatch(r".+_(on|off)", cue):
             raise unknown(f"cue in {where}:", cue, [FOOD, "STIMULUS_on", "STIMULUS_off"])
@@ -215,7 +237,7 @@ def _node_specs(config: Mapping[str, Any]) -> dict[str, tuple[str, dict[str, Any
     specs: dict[str, tuple[str, dict[str, Any]]] = {}
     for level, section in zip(LEVELS, _SECTIONS, strict=True):
         for name, spec in checks.mapping(config.get(section), section).items():
-            if name in specs or name in (ROOT, CHOICE) or "/" in name:
+            if name in specs or name in (ROOT, CHOICE, "") or "/" in name:
                 raise InputError(
                     f"The {level} '{name}' needs another name. Names are unique across levels, "
                     f"hold no '/', and are not '{ROOT}' or '{CHOICE}'."

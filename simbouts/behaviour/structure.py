@@ -38,6 +38,26 @@ def check_graph(nodes: dict[str, Node]) -> None:
     for node in nodes.values():
         if node.learning is None:
             _check_children_are_entered(node)
+    _check_learning(nodes, below)
+
+
+def _check_learning(nodes: dict[str, Node], below: dict[str, set[str]]) -> None:
+    learners = [node for node in nodes.values() if node.learning]
+    for node in learners:
+        for option in node.children:
+            acts = (nodes[name].probability for name in _reached({option}, below))
+            if not any(p.start or p.end for p in acts):
+                raise InputError(
+                    f"'{option}' never acts, so the rule of '{node.name}' could never end it. "
+                    "Give it, or an action below it, a 'probability'."
+                )
+    learning = _reached({node.name for node in learners}, below)
+    for node in nodes.values():
+        if node.reward is not None and node.name not in learning:
+            raise InputError(
+                f"The reward of the {node.level} '{node.name}' would change nothing, because no "
+                "parent above it learns. Remove it."
+            )
 
 
 def _check_children_are_entered(node: Node) -> None:
