@@ -80,7 +80,8 @@ def _stay_table(ds: xr.Dataset, labels: np.ndarray) -> tuple[pd.DataFrame, np.nd
 
 
 def _categories(labels: np.ndarray, index: np.ndarray) -> pd.Categorical:
-    return pd.Categorical(labels, pd.unique(labels[labels != ""])).take(index)
+    names = pd.Index(labels[labels != ""]).unique()
+    return pd.Categorical.from_codes(names.get_indexer(labels)[index], names)
 
 
 def true_path(ds: xr.Dataset, level: str = "state") -> pd.DataFrame:

@@ -142,8 +142,8 @@ class MarkovChain:
         """Return one column of `trials_with_contact`."""
         states = _binned(self._over_interval(steps), bins)
         if checks.one_of(form, "form of trials with a contact", CONTACT_FORMS) == "true":
-            no_response = np.linalg.matrix_power(self._quiet, states.shape[1]).sum(axis=1)
-            return states[:, 0] @ (1 - no_response)
+            first_response = _walk(self._responds, self._quiet.T, states.shape[1])
+            return states[:, 0] @ first_response.sum(axis=0)
         return 1 - (1 - states @ self._responds).prod(axis=1)
 
     def trials_with_contact(self, steps: int, bins: int = 4) -> pd.DataFrame:

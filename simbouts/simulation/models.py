@@ -7,9 +7,9 @@ from typing import Any
 import xarray as xr
 
 from simbouts import checks
-from simbouts.dataset.labels import chosen_label
 from simbouts.behaviour import Model, parse_model
 from simbouts.behaviour.exact import MarkovChain
+from simbouts.dataset.labels import chosen_label
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import model_config, plain
 from simbouts.simulation.parameter_layers import model_with
