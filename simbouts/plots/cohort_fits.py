@@ -151,4 +151,6 @@ def fit_quality(measures: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     limit = analysis.stored_settings(measures).misfit_distance
     ax = spread(measures, "ks_distance", ax=ax)
     ax.axvline(limit, color=GREY, linestyle="--", linewidth=0.8)
+    if ax.get_xscale() == "linear":
+        ax.locator_params(axis="x", nbins=6)
     return ax

@@ -117,6 +117,11 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
         said.append(f"IRTs that held a reinforcer ({share}%) {fate}.")
     if chosen.censor_last and table["censored_count"].any():
         said.append("The last interval of each session was treated as censored.")
+    if quits := table["quit_count"].sum():
+        said.append(
+            f"Where it was over {chosen.quit_ratio:g} times the animal's longest IRT "
+            f"({counted(quits, 'time')}), it was taken as quitting and censored at that IRT."
+        )
     if merged := table["merged_count"].sum():
         said.append(
             f"We removed {counted(merged, 'response')} as switch bounces or double entries."
@@ -131,11 +136,12 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
         f"maximum likelihood, given at least {chosen.min_irts} IRTs."
     ]
     if record["family"] == "auto":
-        gain = max(record["family_bic"].values()) - min(record["family_bic"].values())
-        other = "log-normal" if chosen.family == "refractory" else "refractory exponential"
+        gain = record["family_bic"]["refractory"] - record["family_bic"]["lognormal"]
         said.append(
-            f"This family was chosen once for all animals and conditions: its summed BIC was "
-            f"{number(gain)} lower than that of {other} limbs."
+            "One family served all animals and conditions. Log-normal limbs replaced refractory "
+            f"exponential ones if their summed BIC was lower by more than {chosen.min_bic_gain:g} "
+            f"and by more than {chosen.lognormal_margin:g} per IRT; it was {number(abs(gain))} "
+            f"{'lower' if gain > 0 else 'higher'}."
         )
     if ticks := sorted(set(table["fit_resolution"]) - {0}):
         listed = " or ".join(f"{tick:g}" for tick in ticks)

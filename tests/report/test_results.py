@@ -100,6 +100,7 @@ def test_the_report_says_what_was_read_left_out_and_done(out):
         "Autocorrelation of IRTs",
         "0.01 s clock",
         "Holm",
+        "per IRT; it was",
         "=&lt;b&gt;$x^$",
     ):
         assert text in html

@@ -20,6 +20,7 @@ _LEFT_OUT = {
     "irt_count": "IRTs used",
     "reinforced_count": "Held a reinforcer",
     "censored_count": "Censored",
+    "quit_count": "Taken as quitting",
     "same_tick_count": "Same tick as the last",
     "merged_count": "Removed as repeats",
 }

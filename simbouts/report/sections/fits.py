@@ -34,7 +34,7 @@ def example(page: Page, results: Results) -> None:
     figure, axes = new_figure(2, 2, height=4.2)
     # On linear time, rare long pauses would press everything else against the axis.
     typical, longest = np.quantile(irts.irts[irts.irts > 0], [0.5, 0.999], method="higher")
-    log_time = bool(longest > 1500 * typical)
+    log_time = bool(longest > 1000 * typical)
     plots.log_survivor(irts, fit, log_time=log_time, ax=axes[0])
     plots.irt_histogram(irts, fit, ax=axes[1])
     plots.goodness_of_fit(irts, fit, ax=axes[2])
