@@ -43,7 +43,6 @@ def reproduce(
         for name, study in STUDIES.items()
         if name in chosen
     ]
-    seeds = ", ".join(dict.fromkeys(str(run.config["seed"]) for run in runs))
     with (
         new_results(Path(out).expanduser(), RESULT_NAMES, overwrite=overwrite) as folder,
         tqdm(
@@ -51,6 +50,8 @@ def reproduce(
         ) as bar,
         style(),
     ):
+        # Reading every configuration here refuses a faulty one before any study runs.
+        seeds = ", ".join(dict.fromkeys(str(run.config["seed"]) for run in runs))
         outcomes, tables = {}, {}
         for run in runs:
             name = run.experiment

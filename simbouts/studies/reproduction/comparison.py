@@ -1,5 +1,6 @@
 """Hold our findings against conf/published.yaml."""
 
+import functools
 import math
 from collections.abc import Iterator
 from decimal import Decimal
@@ -15,9 +16,14 @@ AGREES, DIFFERS = "agrees", "differs"
 _AS_DIFFERENCES = ("WAIC",)
 
 
+@functools.cache
+def _file() -> dict[str, Any]:
+    return read_yaml(CONF / "published.yaml")
+
+
 def published(study: str) -> dict[str, dict[str, Any]]:
     """Return what the paper prints for a study, by source, quantity and condition."""
-    return read_yaml(CONF / "published.yaml")[study]
+    return _file()[study]
 
 
 def _entries(study: str) -> Iterator[tuple[str, str, str, str]]:

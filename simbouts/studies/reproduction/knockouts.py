@@ -65,8 +65,7 @@ def _scheme(ax: Axes, options: pd.DataFrame, colour: str) -> None:
     ax.set_axis_off()
 
 
-def _transitions(ds: xr.Dataset) -> tuple[Findings, Figure]:
-    chances = paths.choice_and_stay(ds)
+def _transitions(ds: xr.Dataset, chances: pd.DataFrame) -> tuple[Findings, Figure]:
     figure, axes = new_figure(1, chances["group"].nunique(), height=1.9)
     findings = {}
     for ax, (group, colour) in zip(axes, colours(chances["group"]).items(), strict=True):
@@ -88,15 +87,15 @@ def _transitions(ds: xr.Dataset) -> tuple[Findings, Figure]:
 def knockouts(run: Run) -> Outcome:
     """The dual model beside the models without choice and without cost."""
     ds, measures = run.simulate()
-    findings, schemes = _transitions(ds)
+    chances = paths.choice_and_stay(ds)
+    findings, schemes = _transitions(ds, chances)
     # A single limb's slope is the response rate.
     measures["slope"] = measures["bout_initiation_rate"].fillna(measures["response_rate"] / 60)
     findings |= changes(measures, {"slope": "slope of the right limb"})
     for group, verdicts in by_group(measures["verdict"]).items():
         findings["log-survivor plot", group] = most_common(verdicts)
-    dual = measures.isel(animal=measures["group"].values == "dual")
-    unreinforced = 1 - (dual["reinforcement_rate"] / dual["response_rate"]).mean().item()
-    stay = findings["chance of staying in Operant", "dual"].value / unreinforced
+    dual = chances.query("group == 'dual' and option == 'operant'").sum(numeric_only=True)
+    stay = (dual["responses"] - dual["exits"]) / (dual["responses"] - dual["reinforcers"])
     return Outcome(
         findings,
         [

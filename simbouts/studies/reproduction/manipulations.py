@@ -77,7 +77,7 @@ def extinction(run: Run) -> Outcome:
         seed=run.config["seed"],
         analysis=stored_settings(measures),
     ).isel(phase=0)
-    waic = posteriors["waic_per_irt"].to_pandas().dropna()
+    waic = pd.DataFrame(posteriors["waic_per_irt"].to_pandas()).dropna()
     first, *others = printed
     differences = waic[others].sub(waic[first], axis=0)
     findings |= {("WAIC", f"{name} - {first}"): mean(differences[name]) for name in others}

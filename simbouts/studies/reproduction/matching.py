@@ -55,7 +55,8 @@ def hyperbola(run: Run) -> Outcome:
             f"{table['group'].nunique()} VIs, with the rates that the animals obtained. Each "
             "hyperbola in the comparison is fitted to one animal from each schedule.",
             f"The paper gives {printed} for r_e^a/c. Our a-th root of that term, the rate of "
-            f"reinforcement that gives half of k, is {mean(fits['half_maximum']).text} per min.",
+            f"reinforcement that gives half of k, is {fits['half_maximum'].mean():.2f} per min "
+            f"(SD {fits['half_maximum'].std():.2f}).",
         ],
     )
 

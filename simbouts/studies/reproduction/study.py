@@ -1,5 +1,6 @@
 """What a study is given, and what it hands to the report."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ class Run:
     keywords: dict[str, Any]
     workers: int
 
-    @property
+    @functools.cached_property
     def config(self) -> dict[str, Any]:
         return compose(experiment=self.experiment, **self.keywords)
 
