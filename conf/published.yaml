@@ -89,8 +89,8 @@ yk_parameter_map:
 sdgs_contacts:
   Section 7: # Fig. 4C against Fig. 3D, in percentage points of trials with a contact
     rise in the second quarter: { the paper's formula: "10.6", simulated animals: "10.6" }
-    # The text calls this one "of similar magnitude".
-    fall in the fourth quarter: { the paper's formula: "10.6", simulated animals: "10.6" }
+    fall in the fourth quarter (said to be similar):
+      { the paper's formula: "10.6", simulated animals: "10.6" }
 
 sdgs_drinking:
   given: { k: 1783 } # licks, from the caption; an input and not a result

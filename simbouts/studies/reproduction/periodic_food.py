@@ -57,7 +57,7 @@ def contacts(run: Run) -> Outcome:
     in_animals = 100 * (simulated["four_state"] - simulated["three_state"])
     for quantity, quarter, sign in (
         ("rise in the second quarter", 1, 1),
-        ("fall in the fourth quarter", 3, -1),
+        ("fall in the fourth quarter (said to be similar)", 3, -1),
     ):
         findings[quantity, _FORMULA] = exact(sign * by_formula[quarter])
         findings[quantity, _SIMULATED] = mean(sign * in_animals[:, quarter])
