@@ -64,8 +64,10 @@ def label_scores(ds: xr.Dataset, pausing: str) -> dict[str, float]:
         start, end = own["start"], own["start"] + own["irt"]
         truths.append(entered.searchsorted(end) > entered.searchsorted(start))
     truth, label = np.concatenate(truths), table["ends_bout"].to_numpy()
-    # For each length of IRT, the label that is most often true: no rule on IRTs can do better.
-    share = pd.Series(truth).groupby(table["irt"].to_numpy()).transform("mean")
+    # For each animal and length of IRT, the label most often true: no criterion can do better.
+    share = (
+        pd.Series(truth).groupby([table["animal"], table["irt"]], observed=True).transform("mean")
+    )
     return {
         "right": 100 * (label == truth).mean(),
         "best possible": 100 * np.maximum(share, 1 - share).mean(),
