@@ -63,8 +63,7 @@ def decaying_irts(fit: DecayFit, *, ax: Axes | None = None) -> Axes:
     """Plot each IRT against its start, with the fitted means. Triangles are censored intervals."""
     ax, series, curves = axes_or_new(ax), fit.series, fit.at(_time_grid(fit))
     cut = series.kind == CENSORED
-    dots = {"color": GREY, "markersize": 2, "markeredgewidth": 0, "rasterized": True}
-    ax.plot(series.start[~cut], series.length[~cut], "o", **dots)
+    ax.plot(series.start[~cut], series.length[~cut], ".", color=GREY, ms=2, rasterized=True)
     ax.plot(series.start[cut], series.length[cut], "^", color=INK, markersize=3, fillstyle="none")
     lines = ax.plot(1 / curves["within_bout_rate"], color=BLUE)
     lines += ax.plot(1 / curves["bout_initiation_rate"], color=RED)

@@ -109,7 +109,7 @@ def _chain(fit: DecayFit, seed: int, max_steps: int) -> tuple[np.ndarray, float,
         more = min(len(chain) or _FIRST_STEPS, max_steps - len(chain))
         latest = run(latest[-1], settled.mean(axis=0), np.cov(settled.T), more)
         chain = np.concatenate([chain, latest])
-        slowest = len(chain)
+        slowest = float(len(chain))
         # A walker that never moved has no autocorrelation time.
         if np.ptp(chain, axis=0).all():
             slowest = max(emcee.autocorr.integrated_time(chain, tol=0).max(), 1.0)
