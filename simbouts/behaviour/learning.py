@@ -70,7 +70,10 @@ class Rule:
         try:
             return compile_update()(update)
         except NumbaError as error:
-            raise InputError(f"Rule '{self.name}' does not compile: {_cause(error)}") from None
+            cause = _cause(error)
+        except KeyError as field:
+            cause = f"{field} is not in its VALUES or PARAMETERS."
+        raise InputError(f"Rule '{self.name}' does not compile: {cause}")
 
 
 def _cause(error: NumbaError) -> str:

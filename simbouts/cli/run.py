@@ -39,10 +39,11 @@ def main(arguments: Sequence[str]) -> int:
 
         return sweep.main(options.overrides)
 
+    from simbouts import dataset
     from simbouts.report import terminal_table
     from simbouts.simulation.configuration import compose
     from simbouts.simulation.description import describe, estimate_size
-    from simbouts.studies.running import checked_design, new_folder_name, run_to_folder
+    from simbouts.studies.running import COHORT_FILE, checked_design, new_folder_name, run_to_folder
 
     design = checked_design(compose(options.overrides))
     config = design.config
@@ -53,5 +54,9 @@ def main(arguments: Sequence[str]) -> int:
     print(f"seed={design.seed}", flush=True)
     folder = Path(str(config["out"])).expanduser() if config["out"] else new_folder_name()
     measures = run_to_folder(config, folder, progress=True)
-    print(f"\n{terminal_table(measures)}\n\nResults are in {folder}")
+    print(f"\n{terminal_table(measures)}")
+    with dataset.load(folder / COHORT_FILE) as ds:
+        if capped := int((ds["session_stop"] == "cap").sum()):
+            print(f"Sessions that ended at the cap (max_wait with no reinforcer): {capped:,}.")
+    print(f"\nResults are in {folder}")
     return 0
