@@ -21,9 +21,9 @@ def check_graph(nodes: dict[str, Node]) -> None:
     """Refuse an unknown, misplaced or unreachable node, and a cycle of parents."""
     below = {name: set(node.children) for name, node in nodes.items()}
     for node in nodes.values():
-        for child in node.children:
-            if child not in nodes:
-                raise unknown(f"child of {node.level} '{node.name}':", child, list(nodes)[1:])
+        for name in node.children:
+            if name not in nodes:
+                raise unknown(f"child of {node.level} '{node.name}':", name, list(nodes)[1:])
     for node in nodes.values():
         if node.name in _reached(below[node.name], below):
             raise InputError(f"The {node.level} '{node.name}' is its own ancestor: a cycle.")
@@ -98,7 +98,7 @@ def split_into_stages(
             when={cue: entry(child) for cue, child in parent.when.items()},
         )
 
-    result = {}
+    result: dict[str, Node] = {}
     for node in nodes.values():
         if node.name == name:
             result |= {stage: dataclasses.replace(node, name=stage) for stage in stages}

@@ -1,6 +1,7 @@
 """One simulated animal beside the exact results for its own parameters."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -25,7 +26,7 @@ from simbouts.plots.style import (
 from simbouts.simulation.models import exact
 
 _MOST_POINTS = 120
-_DOTS = {"marker": "o", "markersize": 2.5, "markeredgewidth": 0, "linestyle": ""}
+_DOTS: dict[str, Any] = {"marker": "o", "markersize": 2.5, "markeredgewidth": 0, "linestyle": ""}
 
 
 def _one(ds: xr.Dataset, animal: str | None, phase: str | None) -> tuple[xr.Dataset, MarkovChain]:

@@ -1,5 +1,7 @@
 """The states of simulated animals: an ethogram, time budgets and a transition matrix."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -23,7 +25,7 @@ from simbouts.plots.style import (
 
 _ETHOGRAM_STAYS = 80
 _MOST_DOTS = 40
-_MOST_NUMBERED_NODES = 14
+_MOST_NUMBERED_NODES = 9
 
 
 def _name_rows(ax: Axes, names: list[str]) -> None:
@@ -133,11 +135,12 @@ def transition_matrix(
     else:
         for row, column in np.argwhere(seen):
             value = values[row, column]
-            text = f"{value:,.0f}" if kind == "count" else f"{value:.{2 if value < 0.01 else 3}g}"
+            digits = 2 if value < 0.01 else 3 if value < 0.999 else 5
+            text = f"{value:,.0f}" if kind == "count" else f"{value:.{digits}g}"
             ink, size = "white" if norm(value) > 0.6 else INK, 6.5 if len(names) < 8 else 4.5
             ax.text(column, row, text, ha="center", va="center", size=size, color=ink)
     _name_rows(ax, names)
-    tilt = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    tilt: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(len(names)), [literal(name) for name in names], **tilt)
     ax.set(xlabel="To", ylabel="From")
     return ax

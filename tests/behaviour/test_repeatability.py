@@ -1,6 +1,5 @@
 """An animal depends on the seed and its set-up, and on nothing about how it is run."""
 
-import numpy as np
 import pytest
 
 import simbouts
@@ -23,12 +22,11 @@ def record(ds):
 @pytest.mark.parametrize("model", MODELS)
 def test_animals_are_identical_however_they_are_run(model):
     run = {"duration": 700, "sessions": 2, "seed": 5}
-    first = simbouts.simulate(model, cohort=2, **run)
-    expected = record(first)
-    assert np.unique(first["event"]).size > 0 and len(expected[0]) > 20
+    expected = record(simbouts.simulate(model, cohort=2, **run))
+    assert len(expected[0]) > 20
     assert record(simbouts.simulate(model, cohort=5, workers=2, **run)) == expected
     assert record(simbouts.simulate(model, cohort=2, record_path=True, **run)) == expected
-    for step_length in (1.7, 333):
+    for step_length in (3.7, 333):
         with simbouts.Cohort(model, cohort=2, step_length=step_length, **run) as cohort:
             while cohort.running:
                 cohort.step()
