@@ -100,7 +100,11 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def compare(preset: str) -> str:
     model, (schedule, *plain_schedule) = simbouts.load_model(preset), PRESETS[preset]
-    arguments: Any = (*tables(model), model.defaults.get("drift_time", 0.0), tuple(plain_schedule))
+    arguments: list[Any] = [
+        *tables(model),
+        model.defaults.get("drift_time", 0.0),
+        tuple(plain_schedule),
+    ]
     rng, times = np.random.Generator(np.random.SFC64(1)), np.empty(10 * SECONDS)
     plain, counts = timed(lambda: [plain_loop(*arguments, rng, times) for _ in range(ANIMALS)])
     run: dict[str, Any] = {"cohort": ANIMALS, "duration": SECONDS, "seed": 1, "variation": 0}

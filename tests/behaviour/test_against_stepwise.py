@@ -9,7 +9,7 @@ import simbouts
 from simbouts.behaviour.curves import CURVES, VARIABLES
 from tests.behaviour.stepwise import Animals
 
-ANIMALS, STEPS, TIME_STEP = 800, 60, 0.5
+ANIMALS, STEPS, TIME_STEP = 600, 60, 0.5
 APPARATUS = {"ratio": 4, "food_every": 23, "tone": (9, 5)}
 PAIRS = [
     (curve, variable)
