@@ -99,14 +99,15 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def compare(preset: str) -> str:
-    model, (schedule, *plain_schedule) = simbouts.load_model(preset), PRESETS[preset]
-    arguments: list[Any] = [
-        *tables(model),
-        model.defaults.get("drift_time", 0.0),
-        tuple(plain_schedule),
-    ]
-    rng, times = np.random.Generator(np.random.SFC64(1)), np.empty(10 * SECONDS)
-    plain, counts = timed(lambda: [plain_loop(*arguments, rng, times) for _ in range(ANIMALS)])
+    model, (schedule, interval, seconds, ratio) = simbouts.load_model(preset), PRESETS[preset]
+    kinds, numbers = tables(model)
+    drift_time, times = model.defaults.get("drift_time", 0.0), np.empty(10 * SECONDS)
+    rng = np.random.Generator(np.random.SFC64(1))
+
+    def one_animal() -> int:
+        return plain_loop(kinds, numbers, drift_time, (interval, seconds, ratio), rng, times)
+
+    plain, counts = timed(lambda: [one_animal() for _ in range(ANIMALS)])
     run: dict[str, Any] = {"cohort": ANIMALS, "duration": SECONDS, "seed": 1, "variation": 0}
     ours, ds = timed(lambda: simbouts.simulate(preset, schedule=schedule, **run))
     responses = (ds["event_name"].values == "response")[ds["event"].values].sum()
