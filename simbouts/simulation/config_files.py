@@ -24,7 +24,7 @@ def built_in(group: str) -> tuple[str, ...]:
 
 def find(group: str, name: str, folder: Path = Path()) -> Path:
     """Return the file for a built-in name, for a name in the user's folder, or for a path."""
-    if name.endswith(_SUFFIXES):
+    if name.lower().endswith(_SUFFIXES):
         if not (folder / name).is_file():
             raise InputError(f"There is no {group} file {folder / name}.")
         return folder / name
@@ -52,8 +52,12 @@ def content_of(group: str, given: Any, folder: Path = Path()) -> tuple[dict[str,
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{group} must be a name, a YAML file or a mapping, not {given!r}.")
     file = find(group, os.fspath(given), folder)
-    named = {"name": file.stem} if group == "model" else {}
-    return named | read_yaml(file), file.parent
+    content = read_yaml(file)
+    if not content:
+        raise InputError(f"The {group} file {file} is empty.")
+    if group == "model":
+        content["name"] = content.get("name") or file.stem
+    return content, file.parent
 
 
 def hydra_name(group: str, given: Any, folder: Path = Path(), depth: int = 0) -> str:

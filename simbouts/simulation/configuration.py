@@ -11,8 +11,9 @@ from typing import Any
 import hydra
 import numpy as np
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from simbouts import checks
@@ -33,7 +34,7 @@ def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
     for override in overrides:
         typed, equals, value = override.partition("=")
         key = typed.lstrip("+")
-        if not equals:
+        if not equals or key.startswith("~"):
             raise InputError(f"Cannot read '{override}'. Write KEY=VALUE, as in cohort=20.")
         if key.startswith(("hydra.", "hydra/")):
             raise InputError(f"{key} is for launching a sweep. Add -m, or leave it out.")
@@ -45,10 +46,10 @@ def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
             settings[key] = value.strip("'\"")
         else:
             # Unknown keys are refused below, with a better message than Hydra's.
-            rest.append(f"++{key}={value}")
+            rest.append(f"{key}={value}")
     chosen = {group: settings.pop(group) for group in GROUPS if group in settings}
     selections = tuple(_selections(chosen))
-    config = _merged(copy.deepcopy(_composed((*selections, *rest))), settings)
+    config = _merged(copy.deepcopy(_composed(selections, tuple(rest))), settings)
     checks.mapping(config, "the configuration", _composed(()))
     if "experiment" in chosen:
         _refuse_new_names(config, _composed(selections), added)
@@ -91,6 +92,8 @@ def _selections(chosen: dict[str, Any]) -> list[str]:
             names[group] = names.get(group) or hydra_name(group, own, folder)
         if group in chosen and not _is_whole(group, chosen[group]):
             experiment[group] = _merged(experiment.get(group, {}), chosen[group])
+    for key in ("groups", "phases", "stimuli"):
+        _refuse_flags_as_names(experiment.get(key), key)
     for spec in checks.mapping(experiment.get("groups"), "groups").values():
         if isinstance(spec, dict) and "model" in spec:
             spec["model"] = model_config(spec["model"], folder)
@@ -99,6 +102,13 @@ def _selections(chosen: dict[str, Any]) -> list[str]:
     if experiment:
         names["experiment"] = hydra_name("experiment", experiment, folder)
     return [f"{group}={name}" for group, name in sorted(names.items())]
+
+
+def _refuse_flags_as_names(names: Any, what: str) -> None:
+    if isinstance(names, dict | list) and any(isinstance(name, bool) for name in names):
+        raise InputError(
+            f"YAML reads on, off, yes and no as true or false. Put such a name in {what} in quotes."
+        )
 
 
 def _is_whole(group: str, given: Any) -> bool:
@@ -115,6 +125,7 @@ def phases_by_name(phases: Any) -> dict[str, Any]:
     listed = [checks.mapping(phase, "each phase") for phase in phases]
     if not all("name" in phase for phase in listed):
         raise InputError("Each phase in a list needs a name.")
+    _refuse_flags_as_names([phase["name"] for phase in listed], "phases")
     names = checks.names([phase.pop("name") for phase in listed], "phases")
     return dict(zip(names, listed, strict=True))
 
@@ -171,18 +182,28 @@ def own_hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = outer
 
 
+@functools.lru_cache(maxsize=64)
+def _selected(selections: tuple[str, ...]) -> DictConfig:
+    with own_hydra(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return hydra.compose("config", list(selections))
+
+
 @functools.lru_cache(maxsize=256)
-def _composed(overrides: tuple[str, ...]) -> Config:
+def _composed(selections: tuple[str, ...], overrides: tuple[str, ...] = ()) -> Config:
+    """Composing files is slow, so the jobs of a sweep share that and differ in their overrides."""
     try:
-        with own_hydra(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            config = hydra.compose("config", list(overrides))
+        config = copy.deepcopy(_selected(selections)) if overrides else _selected(selections)
+        for override in OverridesParser.create().parse_overrides(list(overrides)):
+            if override.is_sweep_override():
+                raise InputError(f"{override.input_line} has several values. For a sweep, add -m.")
+            with open_dict(config):
+                key = override.get_key_element()
+                OmegaConf.update(config, key, override.value(), force_add=True)
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
     except OverrideParseException as error:
         raise InputError(
-            f"Cannot read '{error.override.lstrip('+')}'. Write KEY=VALUE; a schedule has no "
-            "brackets, as in schedule=VT120+VR4."
+            f"Cannot read '{error.override}'. Write KEY=VALUE; a schedule has no brackets, as in "
+            "schedule=VT120+VR4."
         ) from None
-    except (HydraException, OmegaConfBaseException) as error:
-        cause = str(error).splitlines()[0].replace("++", "")
-        hint = " For a sweep, add -m." if "Ambiguous value" in cause else ""
-        raise InputError(f"{cause.rstrip('.')}.{hint}") from None
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        raise InputError(f"{str(error).splitlines()[0].rstrip('.')}.") from None

@@ -85,7 +85,7 @@ def describe(design: Design) -> str:
 
 
 def rehearse(design: Design) -> tuple[Population, list[dict[str, np.ndarray]]]:
-    """Seat the animals and draw each group's parameters, which finds the last faults in a design."""
+    """Seat the animals and draw each group's parameters, which finds a design's last faults."""
     population = Population(design, "experiment")
     return population, [group.drawing.draw(group.animals) for group in design.groups]
 

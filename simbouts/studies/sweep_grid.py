@@ -41,7 +41,7 @@ def by_grid(source: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
     present = source.get_index("animal") if "animal" in source.dims else None
     if present is None or (rows := present.get_indexer(labels.ravel())).min() < 0:
         raise InputError("Some of the grid's animals were cut away. Call by_grid before selecting.")
-    ds = source[[name for name, variable in source.data_vars.items() if "animal" in variable.dims]]
+    ds = source.drop_dims(["obs", "session", "event_type"], errors="ignore")
     ds = ds.rename(making_room(ds.data_vars, axes)).drop_vars("animal").compute()
     ds = ds.isel(animal=xr.DataArray(rows.reshape(labels.shape), dims=(*axes, "animal")))
     within = np.concatenate([animal_labels(name, count) for name, count in cohorts.items()])

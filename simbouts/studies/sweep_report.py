@@ -59,7 +59,7 @@ def _write_page(
         else:
             page.section("Measures")
             page.note("The jobs differ in their analysis. Each job's cohort.nc has its settings.")
-            page.table(tables.means_table(measures, results.summary), file="groups.csv")
+            page.table(*tables.means_table(measures, results.summary), file="groups.csv")
         comparisons.contrasts(page, results)
         comparisons.breakdowns(page, results)
     page.section("Method")

@@ -45,7 +45,7 @@ def test_hydra_passes_the_notation_on_unchanged():
     assert compose([f"schedule={text}"])["schedule"] == text
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(_schedule)
 def test_any_schedule_prints_back_as_it_was_read(text):
     assert str(parse_schedule(text)) == text

@@ -27,10 +27,10 @@ class Plain:
         """Let one second pass, and return whether it ends in a reinforcer."""
         self.clock += 1
         kind, value, lever = self.links[self.at]
-        if kind == "FT" and self.clock >= value and self.at + 1 < len(self.links):
-            if self.links[self.at + 1][0] in ("FR", "PR"):
-                self._next()
-                kind, value, lever = self.links[self.at]
+        ratio_follows = any(link[0] in ("FR", "PR") for link in self.links[self.at + 1 :][:1])
+        if kind == "FT" and self.clock >= value and ratio_follows:
+            self._next()
+            kind, value, lever = self.links[self.at]
         if pressed == lever and kind != "FT":
             self.count += 1
             needed = {"FR": value, "PR": value * (self.passes + 1)}.get(kind)
@@ -60,6 +60,7 @@ def _random_part(rng, levers, options=True):
     for kind in rng.choice(["FR", "PR", "FI", "FT", "DRL", "DRO"], rng.integers(1, 4)):
         links.append((kind, int(rng.integers(1, 6)), "" if kind == "FT" else rng.choice(levers)))
     cod, delay = (int(rng.choice([0, 0, 1, 3])) * options for _ in range(2))
+    cod *= any(kind not in TIMED for kind, _, _ in links)
     text = "+".join(f"{kind}{value}" + f"@{lever}" * bool(lever) for kind, value, lever in links)
     return text + f"@cod{cod}" * bool(cod) + f"@delay{delay}" * bool(delay), links, cod, delay
 

@@ -93,3 +93,13 @@ def test_a_wrong_design(verb, settings, cause):
 def test_a_wrong_override(overrides, cause):
     with pytest.raises(InputError, match=cause):
         compose(overrides)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "is empty"), ("phases: {on: {}, off: {}}", "in quotes"), ("cohort: '8'", "not '8'")],
+)
+def test_a_wrong_file(text, cause, tmp_path):
+    (tmp_path / "E.YAML").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        simbouts.simulate(experiment=tmp_path / "E.YAML")

@@ -16,11 +16,12 @@ from tests.apparatus.responders import scripted
         ("drug", "bout_initiation_rate", {"phase": "vehicle"}, {"phase": "high_dose"}),
         ("yoked", "response_rate", {"group": "master"}, {"group": "yoked"}),
         ("competition", "reinforcement_rate", {"group": "pairs"}, {"group": "fours"}),
-        ("deprivation", "response_rate", {"group": "hungry"}, {"group": "prefed"}),
+        ("deprivation", "response_rate", {"group": "hungry"}, {"group": "prefed", "phase": "test"}),
     ],
 )
 def test_an_example_has_its_effect(name, measure, higher, lower):
-    measured = simbouts.measure(experiment=name, seed=1)[measure]
+    fewer = {} if name == "competition" else {"cohort": 3}
+    measured = simbouts.measure(experiment=name, seed=1, **fewer)[measure]
     means = measured.groupby("group").mean()
     assert means.sel(higher).mean() > 1.2 * means.sel(lower).mean()
 

@@ -1,6 +1,7 @@
 """Sweeps, from the command line to `open_sweep`."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import xarray as xr
 
 import simbouts
 from simbouts import InputError, cli
-from simbouts.studies import sweep_launching
+from simbouts.studies import running, sweep_launching
+from simbouts.studies.sweep_plan import read_plan
 
 QUICK = ["cohort=3", "reinforcers=40", "report=false", "workers=1"]
 # Its presses and its pauses are both regular, which log-normal limbs fit best.
@@ -29,6 +31,9 @@ modes:
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Each job's own tables and the terminal's take most of the time, and are tested elsewhere.
+    monkeypatch.setattr(running, "report", SimpleNamespace(write_results=lambda *_, **__: None))
+    monkeypatch.setattr("simbouts.cli.sweep.terminal_table", lambda _: "")
 
 
 @pytest.fixture
@@ -134,8 +139,9 @@ def test_a_job_made_under_other_settings_is_never_taken_for_done(ran, capsys, tm
     )
 
 
-def test_the_results_of_a_single_run_are_not_overwritten(capsys):
-    assert cli.main(["run", *QUICK, "out=s"]) == 0
+def test_the_results_of_a_single_run_are_not_overwritten(capsys, tmp_path):
+    (tmp_path / "s").mkdir()
+    (tmp_path / "s/summary.csv").touch()
     assert sweep("schedule=VI20,VI30") == 2
     assert "already exists" in capsys.readouterr().err
 
@@ -164,14 +170,15 @@ def test_all_jobs_share_one_family_of_limbs(ran, tmp_path):
 
 
 def test_jobs_may_differ_in_animals_levers_and_analysis(tmp_path):
-    assert sweep("cohort=2,11", "model=dual,two_lever", "analysis=paper") == 0
+    (tmp_path / "few.yaml").write_text("cohort: 2\nmodel: two_lever\n")
+    (tmp_path / "many.yaml").write_text("cohort: 11\nanalysis: paper\n")
+    assert cli.main(["run", "-m", "experiment=few,many", "reinforcers=40", "out=s"]) == 0
     ds = simbouts.open_sweep("s")
     assert ds["animal"].values.tolist() == [f"A{number}" for number in range(1, 12)]
-    assert ds["response_rate"].count(["animal", "phase"]).values.tolist() == [[2, 2], [11, 11]]
-    assert ds["response_rate_by_lever"].sel(model="dual").isnull().all()
-    assert len(pd.read_csv("s/summary.csv")) == 26
-    assert sweep("analysis=default,paper", "report=true", "out=t") == 0
-    assert "different families" in (tmp_path / "t/report.html").read_text()
+    assert ds["response_rate"].count(["animal", "phase"]).values.tolist() == [2, 11]
+    assert ds["response_rate_by_lever"].sel(experiment="many").isnull().all()
+    assert len(pd.read_csv("s/summary.csv")) == 13
+    assert "different families" in (tmp_path / "s/report.html").read_text()
 
 
 def test_seeds_are_pooled_as_further_animals():
@@ -182,12 +189,13 @@ def test_seeds_are_pooled_as_further_animals():
     assert contrasts.loc["response_rate", ["n", "test"]].tolist() == [6, "paired t"]
 
 
-def test_one_job_and_awkward_names(tmp_path):
-    assert sweep("schedule=VI30") == 0
-    assert simbouts.open_sweep("s")["bout_length"].dims == ("animal", "phase")
-    assert sweep("schedule=VR2/4,conc:VI9:FT9", "out=a,b") == 0
-    assert simbouts.open_sweep("a,b")["schedule"].values.tolist() == ["VR2/4", "conc:VI9:FT9"]
-    assert len(list(tmp_path.glob("a,b/jobs/*/cohort.nc"))) == 2
+def test_one_job_and_awkward_names():
+    assert sweep("schedule=VI30", "out=a,b") == 0
+    assert simbouts.open_sweep("a,b")["bout_length"].dims == ("animal", "phase")
+    jobs = read_plan(["schedule=VR2/4,VR2_4,conc:VI9:FT9"]).jobs
+    assert [job.labels["schedule"] for job in jobs] == ["VR2/4", "VR2_4", "conc:VI9:FT9"]
+    assert len({job.name for job in jobs}) == 3
+    assert not set("/:") & set("".join(job.name for job in jobs))
 
 
 def test_every_launcher_gives_the_same_results(tmp_path):
