@@ -19,9 +19,10 @@ from omegaconf.errors import OmegaConfBaseException
 from simbouts import checks
 from simbouts.errors import InputError
 from simbouts.files import new_file
+from simbouts.report.formatting import counted
 from simbouts.simulation.configuration import Config, own_hydra
 from simbouts.simulation.limits import worker_count
-from simbouts.studies.running import run_to_folder
+from simbouts.studies.running import COHORT_FILE, run_to_folder
 from simbouts.studies.sweep_folder import ERROR_FILE
 
 # Each launcher, and the extra that installs it.
@@ -41,15 +42,33 @@ class Task(NamedTuple):
     folder: Path
 
 
+def _record_failure(task: Task, cause: str, details: str) -> None:
+    with new_file(task.folder / ERROR_FILE, overwrite=True) as partial:
+        partial.write_text(f"{' '.join(cause.split())}\n\n{details}", encoding="utf-8")
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C during compiled code comes out of numba inside a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
 def run_task(task: Task, progress: bool = False) -> None:
     """Run one job. Its failure goes into its folder, so that the other jobs go on."""
     try:
         run_to_folder(task.config, task.folder, progress=progress)
     except Exception as error:
-        expected = isinstance(error, InputError)
-        cause = " ".join((str(error) if expected else f"{type(error).__name__}: {error}").split())
-        with new_file(task.folder / ERROR_FILE, overwrite=True) as partial:
-            partial.write_text(f"{cause}\n\n{traceback.format_exc()}", encoding="utf-8")
+        if _interrupted(error):
+            raise KeyboardInterrupt from None
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        _record_failure(task, f"{kind}{error}", traceback.format_exc())
+
+
+def _traces(task: Task) -> list[int]:
+    """Return something that changes when the job ends, well or badly."""
+    files = (task.folder / name for name in (COHORT_FILE, ERROR_FILE))
+    return [file.stat().st_mtime_ns for file in files if file.exists()]
 
 
 def _run_numbered(tasks: Sequence[Task], config: Any) -> None:
@@ -102,11 +121,29 @@ class Launcher:
                 print(f"[{number}/{len(tasks)}] {task.title}", flush=True)
                 run_task(task, progress=True)
             return
+        print(f"Launching {counted(len(tasks), 'job')} with {self.name}.", flush=True)
         if self.name != "submitit_slurm":
             # The jobs share this machine's cores.
-            tasks = [
-                t._replace(config=t.config | {"workers": t.config["workers"] or 1}) for t in tasks
-            ]
+            configs = (task.config | {"workers": task.config["workers"] or 1} for task in tasks)
+            shared = [task._replace(config=own) for task, own in zip(tasks, configs, strict=True)]
+            self._launch_until_all_end(shared, folder)
+        elif stopped := self._launch(tasks, folder):
+            print(f"error: {stopped} Other jobs may still be in the queue.", file=sys.stderr)
+
+    def _launch_until_all_end(self, tasks: Sequence[Task], folder: Path) -> None:
+        """A process that is killed stops the launcher, so halve the rest until it is found."""
+        before = [_traces(task) for task in tasks]
+        if not (stopped := self._launch(tasks, folder)):
+            return
+        left = [task for task, old in zip(tasks, before, strict=True) if _traces(task) == old]
+        if left and len(tasks) == 1:
+            _record_failure(left[0], stopped, "")
+            return
+        for half in filter(None, (left[::2], left[1::2])):
+            self._launch_until_all_end(half, folder)
+
+    def _launch(self, tasks: Sequence[Task], folder: Path) -> str:
+        """Return why the launcher gave up, if it did."""
         logs = QuotedString(str(folder.absolute() / LOG_FOLDER), Quote.single).with_quotes()
         overrides = [
             *self._overrides,
@@ -117,14 +154,13 @@ class Launcher:
             "hydra/hydra_logging=none",
             f"+job=range({len(tasks)})",
         ]
-        print(f"Launching {len(tasks)} with {self.name}.", flush=True)
         try:
             with _hydra() as launching:
                 launching.multirun(None, functools.partial(_run_numbered, tasks), overrides, False)
         except Exception as error:
-            # A job was killed, or could not be submitted. Those that finished still count.
             lines = itertools.islice(filter(None, str(error).splitlines()), 2)
-            print(f"error: the {self.name} launcher stopped: {' '.join(lines)}", file=sys.stderr)
+            return f"The {self.name} launcher stopped: {' '.join(lines) or type(error).__name__}"
+        return ""
 
 
 def _installed(module: str) -> bool:

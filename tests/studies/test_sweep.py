@@ -218,6 +218,29 @@ def test_every_launcher_gives_the_same_results(tmp_path):
     assert list(tmp_path.glob("by submitit_local/launcher/.submitit/*/*_result.pkl"))
 
 
+def test_a_job_that_stops_the_launcher_is_found_and_the_others_run(monkeypatch):
+    def launch(self, tasks, folder):
+        for task in tasks:
+            if "VI20" in task.title:
+                return "It was killed."
+            sweep_launching.run_task(task)
+        return ""
+
+    monkeypatch.setattr(sweep_launching.Launcher, "_launch", launch)
+    assert sweep("schedule=VI20,VI30,VI40", "hydra/launcher=joblib") == 1
+    with pytest.warns(UserWarning, match="schedule=VI20: failed: It was killed"):
+        assert simbouts.open_sweep("s")["job_status"].values.tolist() == ["failed", "done", "done"]
+
+
+def test_ctrl_c_in_compiled_code_stops_the_sweep(monkeypatch, tmp_path):
+    def interrupted(*_, **__):
+        raise SystemError from KeyboardInterrupt()
+
+    monkeypatch.setattr(sweep_launching, "run_to_folder", interrupted)
+    assert sweep("schedule=VI20,VI30") == 130
+    assert not list(tmp_path.rglob("error.txt"))
+
+
 def test_a_preview_writes_nothing(capsys, tmp_path):
     assert sweep("model=glob(no_c*)", "preview=true") == 0
     assert "model=no_cost\n3 no_cost animals" in capsys.readouterr().out
