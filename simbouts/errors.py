@@ -8,6 +8,13 @@ class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
 
 
+def is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C during compiled code comes out of numba inside a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """Return the error for a name that is not among `known`, with the nearest match."""
     names = [str(item) for item in known]

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from simbouts.errors import InputError
+from simbouts.errors import InputError, is_interruption
 
 # Command: its module here, and its line of help.
 COMMANDS = {
@@ -39,7 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not is_interruption(error):
+            raise
         print("Stopped. Unfinished results were not kept.", file=sys.stderr)
         return 130
     finally:

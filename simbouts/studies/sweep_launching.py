@@ -17,7 +17,7 @@ from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
 from simbouts import checks
-from simbouts.errors import InputError
+from simbouts.errors import InputError, is_interruption
 from simbouts.files import new_file
 from simbouts.report.formatting import counted
 from simbouts.simulation.configuration import Config, own_hydra
@@ -47,19 +47,12 @@ def _record_failure(task: Task, cause: str, details: str) -> None:
         partial.write_text(f"{' '.join(cause.split())}\n\n{details}", encoding="utf-8")
 
 
-def _interrupted(error: BaseException | None) -> bool:
-    """Ctrl-C during compiled code comes out of numba inside a SystemError."""
-    while isinstance(error, SystemError):
-        error = error.__cause__
-    return isinstance(error, KeyboardInterrupt)
-
-
 def run_task(task: Task, progress: bool = False) -> None:
     """Run one job. Its failure goes into its folder, so that the other jobs go on."""
     try:
         run_to_folder(task.config, task.folder, progress=progress)
     except Exception as error:
-        if _interrupted(error):
+        if is_interruption(error):
             raise KeyboardInterrupt from None
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         _record_failure(task, f"{kind}{error}", traceback.format_exc())
