@@ -1,6 +1,8 @@
 """The `simbouts` command. Each subcommand is a module with `main(arguments) -> int`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import signal
 import sys
@@ -34,6 +36,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     module, _ = COMMANDS[parser.parse_args(arguments[:1]).command]
     # A scheduler's polite kill cleans up as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The libraries make a million lasting objects as they load. Searching those for garbage, then
+    # and at exit, would take a fifth of a short run.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         return importlib.import_module(f"simbouts.cli.{module}").main(arguments[1:])
     except InputError as error:
@@ -46,3 +53,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     finally:
         signal.signal(signal.SIGTERM, before)
+        gc.set_threshold(*thresholds)

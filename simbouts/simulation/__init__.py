@@ -2,6 +2,7 @@
 
 from simbouts.simulation.animal import Animal
 from simbouts.simulation.cohort import Cohort
-from simbouts.simulation.functions import load_model, preview, rerun, simulate
+from simbouts.simulation.functions import preview, rerun, simulate
+from simbouts.simulation.models import load_model
 
 __all__ = ["Animal", "Cohort", "load_model", "preview", "rerun", "simulate"]

@@ -8,13 +8,11 @@ from typing import Any
 import xarray as xr
 
 from simbouts import dataset
-from simbouts.behaviour import Model, parse_model
 from simbouts.errors import InputError
 from simbouts.simulation.cohort import Cohort
-from simbouts.simulation.configuration import compose, model_config, plain
+from simbouts.simulation.configuration import compose
 from simbouts.simulation.description import describe, estimate_size
 from simbouts.simulation.design import make_design, rule_sources
-from simbouts.simulation.parameter_layers import model_with
 
 
 def simulate(
@@ -55,14 +53,6 @@ def preview(model: Any = None, **settings: Any) -> str:
     """Return the design that `simulate` would run with these keywords, and its rough size."""
     design = make_design(compose(model=model, **settings))
     return f"{describe(design)}\n{estimate_size(design)}"
-
-
-def load_model(model: Any = None, params: Mapping[str, Any] | None = None) -> Model:
-    """Return a model's hierarchy and parameters, from its name, its YAML file or a mapping."""
-    spec, (left,) = model_with(model_config(plain(model or "dual")), plain(params))
-    for name in left.keys() - spec.keys():
-        spec[name] = left[name]
-    return parse_model(spec)
 
 
 def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> xr.Dataset:

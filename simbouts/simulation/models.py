@@ -1,5 +1,6 @@
 """One animal's model and parameter values, from a model's name or from a simulated dataset."""
 
+import dataclasses
 import json
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -25,6 +26,13 @@ def model_and_values(
     parsed = parse_model(spec)
     structural = spec.keys() - parsed.parameters.keys()
     return parsed, parsed.checked_values({n: v for n, v in left.items() if n not in structural})
+
+
+def load_model(model: Any = "dual", params: Mapping[str, Any] | None = None) -> Model:
+    """Return a model's hierarchy and parameters, from its name, its YAML file or a mapping."""
+    parsed, values = model_and_values(model, params)
+    parameters = {n: dataclasses.replace(p, value=values[n]) for n, p in parsed.parameters.items()}
+    return dataclasses.replace(parsed, parameters=parameters)
 
 
 def stored_model(ds: xr.Dataset, group: str) -> Model:
