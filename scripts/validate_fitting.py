@@ -16,7 +16,7 @@ FREE = ["beta", "w_cost", "p_response"]
 MODELS = ["dual", "no_cost", "no_choice"]
 # The first 50 give the correlations too; the rest narrow the error of the coverage.
 ANIMALS, FIRST = 200, 50
-CASES = {
+CASES: dict[str, dict] = {
     "1,000 reinforcers": {"reinforcers": 1000, "variation": 0},
     "1,000, all parameters vary": {"reinforcers": 1000, "variation": 0.1},
     "30 reinforcers": {"reinforcers": 30, "variation": 0},
@@ -58,18 +58,17 @@ def recovery() -> None:
 
 def comparison() -> None:
     groups = {name: {"model": name} for name in MODELS}
+    lighter: dict = {"simulations": 6000, "replicates": 20}
     rows = []
     for reinforcers in (1000, 30):
         ds = simbouts.simulate(groups=groups, cohort=FIRST, reinforcers=reinforcers, seed=5)
-        fit = simbouts.fit(ds, MODELS[0], compare=MODELS[1:], seed=5, workers=None, replicates=40)
+        fit = simbouts.fit(ds, MODELS[0], compare=MODELS[1:], seed=5, workers=None, **lighter)
         best, true = fit.best_models(), ds["model"].to_series()
-        misfit = fit.models.pivot(index="animal", columns="model", values="misfit")
         for name in MODELS:
             own = true.index[true == name]
             rows.append(
                 {"Reinforcers": f"{reinforcers:,}", "True model": f"`{name}`"}
                 | {f"Chose `{model}`": (best[own] == model).sum() for model in MODELS}
-                | {"Misfits under each": ", ".join(str(misfit.loc[own, m].sum()) for m in MODELS)}
             )
     show(rows)
 

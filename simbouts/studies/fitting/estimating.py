@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,39 +69,29 @@ def fit(
     A simulated dataset knows its design. A recording needs the `experiment` that it ran, or its
     `schedule`. `compare` names rival models. docs/fitting.md explains the rest.
     """
-    keywords = dict(locals())
-    if not isinstance(ds, xr.Dataset) and isinstance(ds, str | os.PathLike):
-        with dataset.load(os.fspath(ds)) as opened:
-            return fit(**keywords | {"ds": opened})
     rivals = as_names(compare, "compare") if isinstance(compare, str) else compare or ()
-    design = (
-        "experiment",
-        "schedule",
-        "duration",
-        "reinforcers",
-        "pretraining",
-        "params",
-        "variation",
-    )
+    procedure = {"schedule": schedule, "duration": duration, "reinforcers": reinforcers}
+    animals = {"pretraining": pretraining, "params": params, "variation": variation}
+    design = {"experiment": experiment, **procedure, **animals}
+    events = {"event": event, "lever": lever}
+    options = {"level": level, "simulations": simulations, "replicates": replicates, "seed": seed}
     threads = worker_count(workers)
-    request = Request(
-        ds,
-        [model, *rivals],
-        free,
-        priors,
-        {key: keywords[key] for key in design},
-        {"event": event, "lever": lever},
-        {key: keywords[key] for key in ("level", "simulations", "replicates", "seed")},
-    )
-    settings, findings = request.settings, _Findings()
-    banks = len(request.batches) * (1 + FIRST_SHARE * len(rivals)) * settings["simulations"]
-    checks = (
-        sum(len(b.animals) for b in request.batches) * len(request.models) * settings["replicates"]
-    )
+    is_path = isinstance(ds, str | os.PathLike)
+    with dataset.load(os.fspath(ds)) if is_path else nullcontext(ds) as data:  # type: ignore[arg-type]
+        request = Request(data, [model, *rivals], free, priors, design, events, options)
+        return _fit(request, threads, progress)
+
+
+def _fit(request: Request, workers: int, progress: bool) -> Fit:
+    settings, findings, models = request.settings, _Findings(), len(request.models)
+    bank = (1 + FIRST_SHARE * (models - 1)) * settings["simulations"]
+    check = models * settings["replicates"]
+    total = round(sum(bank + check * len(batch.animals) for batch in request.batches))
     hidden = None if progress else True
-    with tqdm(total=round(banks + checks), unit=" simulations", disable=hidden, leave=False) as bar:
+    with tqdm(total=total, unit=" simulations", disable=hidden, leave=False) as bar:
         for index, batch in enumerate(request.batches):
-            _fit_batch(request, batch, index, findings, threads, bar.update)
+            bar.set_description(f"design {index + 1} of {len(request.batches)}")
+            _fit_batch(request, batch, index, findings, workers, bar.update)
     return _gathered(request, findings)
 
 
@@ -114,7 +105,7 @@ def _fit_batch(
 ) -> None:
     settings, observed = request.settings, request.observed(batch)
     features, first = observed.features(), round(FIRST_SHARE * settings["simulations"])
-    simulated = []
+    simulated: list[np.ndarray] = []
     for name, simulator in zip(request.models, batch.simulators, strict=True):
         rng = generator(settings["seed"], "fit", index, name)
         sampler = Sampler(simulator, batch.reading, rng, workers, done)

@@ -32,6 +32,7 @@ class Posterior:
         self._centre, self._spread = features.mean(0), np.maximum(features.std(0), 1e-3)
         self._middle, self._unit = positions.mean(0), positions.std(0)
         targets = ((positions - self._middle) / self._unit).astype(np.float32)
+        self._limits = targets.min(0), targets.max(0)
         split = round(len(features) * _TRAINING_SHARE)
         seen, answers = self._scaled(features[:split]), targets[:split]
         self._network = _trained(seen, answers, _LAYERS, seed)
@@ -52,7 +53,8 @@ class Posterior:
 
     def _predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scaled = self._scaled(features)
-        return _output(self._network, scaled), _output(self._error_network, scaled)
+        predicted = _output(self._network, scaled).clip(*self._limits)
+        return predicted, _output(self._error_network, scaled)
 
     def draws(self, features: np.ndarray, *, held_out: bool = False) -> np.ndarray:
         """Return posterior positions over (animal, draw, parameter).

@@ -17,6 +17,8 @@ from simbouts.simulation.configuration import compose
 from simbouts.simulation.design import SINGLE_GROUP, Design, Group, make_design
 from simbouts.simulation.procedure import STOP_KEYS
 
+_FAR_MORE = 10
+
 
 class Stretch(NamedTuple):
     """Sessions in a row of one phase of the design. `duration` replaces the phase's own."""
@@ -31,7 +33,7 @@ class Plan:
     """What has to be simulated for an animal. Animals with equal plans share simulations.
 
     `compared` has the number of each simulated session that the data hold, and the place in
-    `phases` that it adds to.
+    `phases` that it adds to. Those sessions are not run past `most_reinforcers`.
     """
 
     group: str
@@ -39,6 +41,7 @@ class Plan:
     compared: tuple[tuple[int, int], ...]
     phases: tuple[str, ...]
     resolution: float
+    most_reinforcers: int | None
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def find_source(ds: xr.Dataset, model: Any, experiment: Any, settings: dict[str,
         training = (config["groups"].get(group.name) or {}).get(
             "pretraining", config["pretraining"]
         )
-        if group.pretraining and all(training.get(key) is None for key in STOP_KEYS):
+        if group.pretraining and all((training or {}).get(key) is None for key in STOP_KEYS):
             raise InputError("Give the pretraining a duration or a number of reinforcers.")
         for phase in group.phases:
             if not source.says(group, phase.name, ("schedule",)):
@@ -187,7 +190,8 @@ def _recorded_plan(
     # Phases that the data lack are simulated in their place, as training.
     pending = [index for index in order if index not in ran]
     sessions: list[tuple[int, float | None]] = []
-    numbers, lengths = [], []
+    numbers: list[int] = []
+    lengths: list[Any] = []
     for index, session in zip(ran, own.itertuples(), strict=True):
         phase = group.phases[index]
         while pending and order.index(pending[0]) < order.index(index):
@@ -233,9 +237,12 @@ def make_plans(
 ) -> tuple[dict[str, Plan], pd.DataFrame]:
     """Return each animal's plan, and the windows of its own sessions that go with it."""
     table = _session_table(ds).assign(begin=0.0)
+    most_reinforcers = None
     if not source.stored:
         table = _with_recorded_facts(ds, table, source.design.time_step)
         table["shared_length"] = _shared_lengths(table["duration"], tolerance)
+        # A model animal that earns far more than any real one is ruled out, and is slow to run.
+        most_reinforcers = _FAR_MORE * (int(table["reinforcers"].max()) + 20)
     plans, used = {}, []
     for animal, own in table.groupby("animal", sort=False):
         group = source.group(own["group"].iloc[0])
@@ -255,6 +262,7 @@ def make_plans(
             compared=tuple(zip(own["number"].tolist(), places.tolist(), strict=True)),
             phases=tuple(phases),
             resolution=float(own["resolution"].max()),
+            most_reinforcers=most_reinforcers,
         )
         used.append(
             own[["animal", "begin"]].assign(phase=places, end=own["begin"] + own["duration"])

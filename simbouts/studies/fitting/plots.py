@@ -23,12 +23,13 @@ from simbouts.plots.style import (
     nothing_to_show,
     style,
 )
-from simbouts.studies.fitting.checking import Curve
+from simbouts.studies.fitting.checking import SURVIVORS, Curve
 from simbouts.studies.fitting.results import Fit
 
 _LABELLED_ANIMALS = 50
 _PANELS = {
-    "survivor": ("IRT (s)", "Share at least this long"),
+    "irt": ("IRT (s)", "Share surviving"),
+    "pause": ("Pause after a reinforcer (s)", "Share surviving"),
     "since_reinforcer": ("Time since a reinforcer (s)", "Responses per min"),
     "course": ("Share of the phase", "Responses per min"),
 }
@@ -66,7 +67,7 @@ def _draw(ax: Axes, name: str, curve: Curve, phase: int) -> None:
     if not (np.isfinite(observed).any() or np.isfinite(median).any()):
         nothing_to_show(ax, "nothing to show").set(xticks=[], yticks=[])
         return
-    if name == "survivor":
+    if name in SURVIVORS:
         shares = np.concatenate([observed, median])
         floor = shares[shares > 0].min(initial=0.5) / 2
         ax.fill_between(x, low.clip(floor), high.clip(floor), color=BLUE, alpha=0.25, lw=0)
@@ -103,7 +104,7 @@ def against_simulations(fit: Fit, animals: Sequence[str], phase: str | None = No
     """Plot each animal's data over its fit's simulations, in a phase or else in its last."""
     for animal in (name for name in animals if name not in fit.curves):
         raise unknown("animal", animal, fit.curves)
-    figure, axes = new_figure(len(animals), len(_PANELS), height=0.6 + 1.5 * len(animals))
+    figure, axes = new_figure(len(animals), len(_PANELS), height=0.6 + 1.45 * len(animals))
     misfit = fit.posterior["misfit"].to_series()
     for row, animal in zip(axes.reshape(len(animals), -1), animals, strict=True):
         phases, curves = fit.curves[animal]

@@ -61,8 +61,9 @@ def write_report(fit: Fit, folder: Path) -> None:
 def _data_against_model(page: Page, fit: Fit) -> None:
     page.section("Data against the model")
     page.text(
-        f"Each animal was simulated {fit.settings['replicates']} times from its own posterior. It "
-        "is a misfit if one of its statistics lies far beyond all of those simulations."
+        f"Each animal was simulated {fit.settings['replicates']} times from its own posterior, "
+        "with the other parameters drawn anew each time. It is a misfit "
+        "if one of its statistics lies far beyond all of those simulations."
     )
     page.figure(
         plots.overall_rates(fit),

@@ -97,7 +97,8 @@ class Request:
         self, specs: list[Config], free: tuple[str, ...], given: dict[str, Any]
     ) -> list[Prior]:
         """A rival that lacks some of the free parameters frees its usual ones beside the others."""
-        settings, priors = self.settings, []
+        settings = self.settings
+        priors: list[Prior] = []
         for spec in specs:
             model = parse_model(spec)
             usual = [n for n in settings["free"].get(model.name, ()) if n in model.parameters]
@@ -181,10 +182,10 @@ class Request:
                 for phase, layers in zip(own.phases, own.drawing.phase_params, strict=True)
                 if any(name in layer for layer in layers)
             }
-            if changed := sorted(p for p in changed if f"{name}@{p}" not in self.priors[0].names):
+            if taken := sorted(p for p in changed if f"{name}@{p}" not in self.priors[0].names):
                 found.append(
-                    f"{name} is the baseline value. Its change in {', '.join(changed)} was taken "
-                    f"from the experiment; to estimate that, free {name}@{changed[0]} too."
+                    f"{name} is the baseline value. Its change in {', '.join(taken)} was taken "
+                    f"from the experiment; to estimate that, free {name}@{taken[0]} too."
                 )
         if self.source.stored:
             return found

@@ -22,8 +22,8 @@ RESULT_NAMES = ("estimates.csv", "models.csv", "checks.csv", POSTERIOR_FILE, "re
 _PRINTED_ANIMALS = 24
 _NAMED_ANIMALS = 6
 _ENTANGLED = 0.9
-# Estimates that are less reliable than this do not rank the animals; it takes a few to tell.
-_RELIABLE, _ANIMALS_FOR_RELIABILITY = 0.5, 8
+# With this share of error, estimates rank the animals badly. It takes a few animals to tell.
+_MOST_ERROR, _ANIMALS_FOR_SPREAD = 0.25, 8
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -125,13 +125,13 @@ class Fit:
             draws = scaled[name]
             if len(loose):
                 notes.append(f"? {name} is poorly determined for {self._some(loose['animal'])}.")
-            elif len(own) >= _ANIMALS_FOR_RELIABILITY and draws.var(1).mean() > (
-                1 - _RELIABLE
-            ) * draws.mean(1).var(ddof=1):
-                notes.append(
-                    f"{name} is too poorly determined to tell these animals apart: most of the "
-                    "spread of its estimates is error."
-                )
+            if len(own) >= _ANIMALS_FOR_SPREAD and len(loose) < len(own) / 2:
+                share = min(draws.var(1).mean() / draws.mean(1).var(ddof=1), 1)
+                if share > _MOST_ERROR:
+                    notes.append(
+                        f"{name} is poorly determined beside the differences among these animals: "
+                        f"its error variance is {share:.0%} of the variance of its estimates."
+                    )
             if len(at_edge):
                 notes.append(
                     f"{name} is at the edge of its prior ({own['prior_low'].iloc[0]:g} to "

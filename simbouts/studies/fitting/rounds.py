@@ -51,13 +51,11 @@ class Sampler:
         kept = []
         for start in range(0, len(features), _ANIMALS_AT_ONCE):
             drawn = posterior.draws(features[start : start + _ANIMALS_AT_ONCE], held_out=held_out)
-            clipped = drawn.clip(*box)
-            allowed = self.simulator.possible(np.concatenate(clipped)).reshape(drawn.shape[:2])
-            inside = allowed & (clipped == drawn).all(-1)
-            for own, fine, nearly in zip(clipped, inside, allowed, strict=True):
-                # Data that the prior cannot explain push nearly all draws out, to its edge.
-                own = own[fine if fine.mean() > 0.1 else nearly]
-                own = own if len(own) else self.simulator.draw(DRAWS, self.rng, *box)
+            # Dropping the draws that overshoot an end would thin out the posterior there.
+            drawn = (2 * drawn.clip(*box) - drawn).clip(*box)
+            allowed = self.simulator.possible(np.concatenate(drawn)).reshape(drawn.shape[:2])
+            for every, fine in zip(drawn, allowed, strict=True):
+                own = every[fine] if fine.any() else self.simulator.draw(DRAWS, self.rng, *box)
                 kept.append(np.resize(self.rng.permutation(own), (DRAWS, own.shape[1])))
         return np.array(kept)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ def _in_words(phase: Phase) -> str:
     return f"{phase.schedule}, {counted(phase.sessions, 'session')} of {' or '.join(stops)}"
 
 
-def _folded(layers: list[Mapping[str, Any]], name: str) -> tuple[Any, float]:
+def _folded(layers: Sequence[Mapping[str, Any]], name: str) -> tuple[Any, float]:
     """Return the value that these layers give a parameter, or None, and the factor on it."""
     value, factor = None, 1.0
     for given in (layer[name] for layer in layers if name in layer):
@@ -80,7 +80,7 @@ class _Animals:
         # Values that the design lists for each animal are not known for the one being fitted.
         self.listed = {name: drawn[name] for name in sorted(listed)}
 
-    def _setting(self, layers: list[Mapping[str, Any]], name: str) -> Any:
+    def _setting(self, layers: Sequence[Mapping[str, Any]], name: str) -> Any:
         value, factor = _folded(layers, name)
         if value is None:
             return None if factor == 1 else {"times": factor}
@@ -91,7 +91,7 @@ class _Animals:
         drawing, known = self.group.drawing, self.model.parameters
         own = dict(zip(self.free, values.T.tolist(), strict=True))
 
-        def params(layers: list[Mapping[str, Any]], column: int, phase: str) -> dict[str, Any]:
+        def params(layers: Sequence[Mapping[str, Any]], column: int, phase: str) -> dict[str, Any]:
             found = {name: self._setting(layers, name) for name in known}
             found |= {name: table[rows, column].tolist() for name, table in self.listed.items()}
             for name, column_values in own.items():
@@ -125,8 +125,8 @@ class _Animals:
         """Return which rows of free values the model allows in every phase."""
         settings = self.settings(values, np.zeros(len(values), int), phases)
         allowed = np.ones(len(values), bool)
-        for phase in ({"params": {}}, *settings["phases"].values()):
-            layers = [self.model.defaults, settings["params"], phase["params"]]
+        for changes in [{}, *(phase["params"] for phase in settings["phases"].values())]:
+            layers = [self.model.defaults, settings["params"], changes]
             found = {name: np.multiply(*_folded(layers, name)) for name in self.model.parameters}
             for name, parameter in self.model.parameters.items():
                 allowed &= parameter.allows(found[name])
@@ -161,6 +161,10 @@ class Simulator:
             str(place): _procedure(as_simulated(self.group.phases[stretch.phase], stretch))
             for place, stretch in enumerate(self.plan.stretches)
         }
+        for place, stretch in enumerate(self.plan.stretches):
+            if self.group.phases[stretch.phase].name in self.plan.phases:
+                own = phases[str(place)]
+                own["reinforcers"] = own["reinforcers"] or self.plan.most_reinforcers
         # A model may react to a stimulus that only other groups, or later phases, get.
         presented = {name for phase in phases.values() for name in phase["stimuli"]}
         for name in sorted(self.model.stimuli - presented):

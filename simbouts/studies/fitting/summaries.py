@@ -49,7 +49,7 @@ class Reading:
 class Rates(NamedTuple):
     """Counts and exposures in s, over (animal, phase, bin). `starts` is where each bin begins."""
 
-    count: np.ndarray
+    counts: np.ndarray
     exposure: np.ndarray
     labels: list[str]
     starts: np.ndarray
@@ -122,6 +122,10 @@ class Summaries:
         for column, name in enumerate(("response rate", "reinforcement rate", "rate of pauses")):
             labels = [f"{name} {stage}" for stage in stages]
             found[name] = family(tallies.ordinal[..., column], time, labels)
+        made, earned = np.moveaxis(found["overall"].counts[..., :2, None], 2, 0)
+        found["unreinforced"] = family(
+            (made - earned).clip(0), whole, ["rate of unreinforced responses"]
+        )
         if reading.levers:
             labels = [*(f"rate on {lever}" for lever in reading.levers), "changeover rate"]
             found["levers"] = family(tallies.levers, whole, labels)
@@ -136,7 +140,7 @@ class Summaries:
         """Return every statistic side by side."""
         families = self.rates().values()
         return Rates(
-            np.concatenate([family.count for family in families], -1),
+            np.concatenate([family.counts for family in families], -1),
             np.concatenate([family.exposure for family in families], -1),
             [label for family in families for label in family.labels],
             np.concatenate([family.starts for family in families]),
@@ -151,9 +155,10 @@ class Summaries:
         return np.concatenate(logs, -1).reshape(len(self), -1).astype(np.float32)
 
     @np.errstate(invalid="ignore")
-    def survivor(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return some times, and the share of IRTs at least that long, by a life table."""
-        waits = self.tallies.waits[:, :, [IN_BOUT, AFTER_BOUT_START]].sum(2)
+    def survivor(self, of: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return some times, and the share of each "irt" or "pause" that lasts so long."""
+        kinds = [AFTER_REINFORCER] if of == "pause" else [IN_BOUT, AFTER_BOUT_START]
+        waits = self.tallies.waits[:, :, kinds].sum(2)
         ended, seen = waits[..., tallying.ENDED], waits[..., tallying.SEEN]
         at_risk = np.cumsum(seen[..., ::-1], -1)[..., ::-1] - (seen - ended) / 2
         shares = np.cumprod(1 - ended / at_risk, -1)[..., :-1]

@@ -111,7 +111,7 @@ def rejection_rates(
     outcomes = table.assign(
         plain=table["p"] < alpha, adjusted=table["p_adjusted"] < alpha, made=table["p"].notna()
     ).groupby(list(by), sort=False)
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, column in (("power", "plain"), ("power_adjusted", "adjusted")):
         share = outcomes[column].sum() / count
         low, high = wilson(share, count)

@@ -43,10 +43,10 @@ def test_rates_match_a_count_made_tick_by_tick():
     for name, ticks in (("irt", lags), ("since_reinforcer", since_food)):
         lag, responded = np.array(ticks).T
         edges = np.append(np.round(rates[name].starts * 10), np.inf)
-        assert rates[name].count[0, 0] == pytest.approx(np.histogram(lag[responded > 0], edges)[0])
+        assert rates[name].counts[0, 0] == pytest.approx(np.histogram(lag[responded > 0], edges)[0])
         assert rates[name].exposure[0, 0] == pytest.approx(np.histogram(lag, edges)[0] / 10)
-    assert rates["overall"].count[0, 0, :2].tolist() == [len(responses), 20]
-    assert rates["course"].count.sum() == len(responses)
+    assert rates["overall"].counts[0, 0, :2].tolist() == [len(responses), 20]
+    assert rates["course"].counts.sum() == len(responses)
     assert rates["course"].exposure.sum() == pytest.approx(session.duration)
 
 
@@ -64,7 +64,7 @@ def test_a_coarse_clock_reads_simulated_and_rounded_times_alike():
     times, seconds = np.array([1.1, 1.3, 2.6, 9.4, 9.7]), Reading(1.0, merge=False)
     simulated, rounded = (tallied(recorded(t), seconds) for t in (times, times.round()))
     assert np.array_equal(simulated.features(), rounded.features())
-    assert simulated.rates()["irt"].count[0, 0, 0] == 1
+    assert simulated.rates()["irt"].counts[0, 0, 0] == 1
 
 
 def test_levers_and_stimuli_are_counted_apart():
@@ -83,6 +83,6 @@ def test_levers_and_stimuli_are_counted_apart():
         (levers == "right").sum(),
         (levers[1:] != levers[:-1]).sum(),
     ]
-    assert rates["levers"].count[0, 0].tolist() == counts
+    assert rates["levers"].counts[0, 0].tolist() == counts
     assert rates["stimuli"].exposure[0, 0] == pytest.approx([200, 300])
-    assert rates["stimuli"].count.sum() == levers.size
+    assert rates["stimuli"].counts.sum() == levers.size
