@@ -11,12 +11,24 @@ from typing import Any
 
 import numpy as np
 from validation import fits
-from validation.known_irts import TwoLimbs, cohort, recording
+from validation.known_irts import Licks, TwoLimbs, cohort, recording
 
 import simbouts
 from simbouts import analysis
 
 Rows = Iterator[dict[str, Any]]
+
+
+def _recovered(found: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "bias": " ".join(f"{value:+.1f}" for value in found["bias"]),
+        "coverage": " ".join(f"{value:.0f}" for value in found["coverage"]),
+        "bouts": found["bouts"],
+        "missing": found["missing"],
+        "misfit": found["misfit"],
+        "swapped": found["swapped or collapsed"],
+        "family": found["family"],
+    }
 
 
 def _recoveries(cases: Iterable[tuple], animals: int) -> Rows:
@@ -30,13 +42,7 @@ def _recoveries(cases: Iterable[tuple], animals: int) -> Rows:
             "IRTs": irts,
             "clock (s)": f"{tick:g}" if tick else "exact",
             **({"bounces": f"{bounces[0]:.1%}"} if bounces else {}),
-            "bias": " ".join(f"{value:+.1f}" for value in found["bias"]),
-            "coverage": " ".join(f"{value:.0f}" for value in found["coverage"]),
-            "bouts": found["bouts"],
-            "missing": found["missing"],
-            "swapped": found["swapped or collapsed"],
-            "family": found["family"],
-        }
+        } | _recovered(found)
 
 
 def inside(animals: int) -> Rows:
@@ -78,6 +84,26 @@ def bounces(animals: int) -> Rows:
     return _recoveries([(TwoLimbs(refractory=0.15), 1000, *case) for case in grid], animals)
 
 
+def licks(animals: int) -> Rows:
+    """Recovery of bursts of licks."""
+    cases = [(Licks(), irts, 0.002) for irts in (300, 1000, 5000)]
+    cases += [(Licks(), 1000, tick) for tick in (0.01, 0.05, 0.1)]
+    cases += [(Licks(length), 1000, 0.002) for length in (5, 60)]
+    cases += [
+        (Licks(missed=missed, doubled=doubled), 1000, 0.002)
+        for missed, doubled in ((0, 0), (0.1, 0), (0.1, 0.25))
+    ]
+    cases += [(Licks(pause=1, pause_sigma=2), 3000, 0.002), (Licks(least_pause=0.2), 1000, 0.002)]
+    for seed, (true, irts, tick) in enumerate(cases):
+        yield {
+            "length": f"{true.length:g}",
+            "missed, doubled": f"{true.missed:.0%}, {true.doubled:.0%}",
+            "pauses": f"{true.least_pause:g} + {true.pause:g}, {true.pause_sigma:g}",
+            "IRTs": irts,
+            "clock (s)": f"{tick:g}",
+        } | _recovered(fits.recovery(true, irts, tick, animals, seed))
+
+
 def single(animals: int) -> Rows:
     """The percentage of single-process animals said to have bouts, and to have none."""
     for seed, (name, draw) in enumerate(fits.SINGLE_PROCESSES.items()):
@@ -91,13 +117,18 @@ def single(animals: int) -> Rows:
 
 def models(animals: int) -> Rows:
     """Verdicts and mean measures of Yamada & Kanemura's models, on VI 120 without variation."""
-    for model in ("dual", "two_state", "no_choice", "no_cost"):
-        ds = simbouts.simulate(model, cohort=max(animals // 20, 2), variation=0, seed=1)
+    cases = [(model, 1000) for model in ("dual", "two_state", "no_choice", "no_cost")]
+    for model, reinforcers in (*cases, ("no_cost", 200)):
+        count = max(animals * 50 // reinforcers, 2)
+        ds = simbouts.simulate(model, cohort=count, reinforcers=reinforcers, variation=0, seed=1)
         for name in ("default", "paper"):
             measures = simbouts.analyze(ds, name)
             means = {key: measures[key].to_series().mean() for key in analysis.MEASURES}
             shown = {key: "" if np.isnan(mean) else f"{mean:.3g}" for key, mean in means.items()}
-            yield {"model": model, "analysis": name} | fits.verdict_shares(measures) | shown
+            shares = fits.verdict_shares(measures) | {
+                "misfit": 100 * float(measures["misfit"].mean())
+            }
+            yield {"model": model, "reinforcers": reinforcers, "analysis": name} | shares | shown
 
 
 def labels(animals: int) -> Rows:
@@ -144,9 +175,8 @@ def speed(animals: int) -> Rows:
 
 def main() -> None:
     """Print each table as Markdown."""
-    tables = {
-        f.__name__: f for f in (inside, outside, bounces, single, models, labels, lengths, speed)
-    }
+    makers = (inside, outside, bounces, licks, single, models, labels, lengths, speed)
+    tables = {maker.__name__: maker for maker in makers}
     parser = argparse.ArgumentParser(description="Validate the bout analysis.")
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of: {', '.join(tables)}")
     parser.add_argument("--animals", type=int, default=1000, help="replicates in a row")

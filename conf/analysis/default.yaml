@@ -7,7 +7,8 @@ end: null              # s into each session; null is its end
 
 # Which intervals
 reinforced: auto       # an IRT that holds a reinforcer: drop, censor (at it) or keep;
-                       # auto censors in simulated data and drops in recordings
+                       # auto censors in simulated data and drops in recordings, unless
+                       # responding runs on through the reinforcers, as licking does
 censor_last: true      # use the last interval of a session as "at least this long"
 quit_ratio: 3.0        # a last interval this many times the longest IRT is quitting, not a pause,
                        # and counts only as at least that IRT; null never does so
@@ -16,16 +17,18 @@ bounce: 0.04           # s; a response that follows another sooner may be a swit
 stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"
 
 # The fit
-family: auto           # auto (by BIC), refractory, lognormal or exponential
+family: auto           # auto, refractory, lognormal, rhythmic (as for licks) or exponential
 lognormal_margin: 0.005 # BIC per IRT by which log-normal limbs must win, and by min_bic_gain in all
 clock_aware: true      # use the probability of each clock tick, not a density
 confidence: 0.95
 min_irts: 20           # fewer are not fitted
-misfit_distance: 0.1   # a fit further than this from its data (Kolmogorov-Smirnov) is marked
+misfit_distance: 0.1   # a fit is marked beyond this Kolmogorov-Smirnov distance, or this share
+                       # of the time misplaced in its tail
 
 # The verdict
 min_bic_gain: 10.0     # of two limbs over one
-min_separation: 3.0    # mean between-bout IRT over mean within-bout IRT
+min_separation: 3.0    # mean between-bout IRT over mean within-bout IRT; also the beats of a
+                       # rhythm that a pause must exceed
 decisive_irts: 500     # with fewer, a failure to find bouts is "undetermined"
 
 # Bouts

@@ -11,7 +11,7 @@ import xarray as xr
 import simbouts
 from simbouts import analysis, dataset
 
-from .known_irts import Draw, TwoLimbs, cohort, with_bounces
+from .known_irts import Draw, Licks, TwoLimbs, cohort, with_bounces
 
 SINGLE_PROCESSES: dict[str, Draw] = {
     "exponential": lambda rng, size: rng.exponential(2.0, size),
@@ -19,11 +19,13 @@ SINGLE_PROCESSES: dict[str, Draw] = {
     "log-normal (SD 1)": lambda rng, size: rng.lognormal(0.5, 1.0, size),
     "gamma (shape 2)": lambda rng, size: rng.gamma(2.0, 1.0, size),
     "Weibull (shape 1.3)": lambda rng, size: rng.weibull(1.3, size) * 2,
+    "licks with no pauses": Licks(length=np.inf),
+    "a skewed beat": lambda rng, size: rng.normal(0.2, 0.02, size) + rng.exponential(0.08, size),
 }
 
 
 def recovery(
-    limbs: TwoLimbs, irts: int, tick: float, animals: int, seed: int, bounces: float = 0.0
+    limbs: TwoLimbs | Licks, irts: int, tick: float, animals: int, seed: int, bounces: float = 0.0
 ) -> dict[str, Any]:
     """Analyse a cohort by default. Bias and coverage are in percent of those with estimates."""
     draw = with_bounces(limbs, bounces) if bounces else limbs
@@ -40,6 +42,7 @@ def recovery(
         "bias": bias,
         "coverage": coverage,
         "missing": 100 * (1 - kept.mean()),
+        "misfit": 100 * float(measures["misfit"].mean()),
         "swapped or collapsed": int((ratio < 1.05).sum()),
     } | verdict_shares(measures)
 

@@ -38,6 +38,40 @@ class TwoLimbs:
         return self.refractory + rng.exponential(mean - self.refractory)
 
 
+@dataclass(frozen=True)
+class Licks:
+    """Bursts of licks at a steady beat, some missed and some counted twice, between pauses.
+
+    A pause lasts `least_pause` plus a log-normal time with this median and SD of its log.
+    """
+
+    length: float = 20.0
+    beat: float = 0.15
+    missed: float = 0.03
+    doubled: float = 0.05
+    least_pause: float = 0.5
+    pause: float = 2.0
+    pause_sigma: float = 1.2
+
+    @property
+    def truth(self) -> dict[str, float]:
+        """The three measures."""
+        mean_pause = self.least_pause + self.pause * np.exp(self.pause_sigma**2 / 2)
+        return {
+            "within_bout_rate": 1 / (self.beat * (1 + self.missed - 0.6 * self.doubled)),
+            "bout_initiation_rate": 1 / mean_pause,
+            "bout_length": self.length,
+        }
+
+    def __call__(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        chances = [1 - self.missed - self.doubled, self.missed, self.doubled]
+        kind = rng.choice(3, size, p=chances)
+        beats = np.choose(kind, [1.0, 2.0, rng.uniform(0.1, 0.7, size)])
+        within = self.beat * beats * rng.lognormal(-(0.1**2) / 2, 0.1, size)
+        pauses = self.least_pause + self.pause * rng.lognormal(0, self.pause_sigma, size)
+        return np.where(rng.random(size) < 1 / self.length, pauses, within)
+
+
 def with_bounces(draw: Draw, share: float) -> Draw:
     """Let this share of the responses close the switch again 2 to 15 ms later."""
 

@@ -18,6 +18,9 @@ from simbouts.dataset import Session
 
 # What the interval after a response is.
 FITTED, REINFORCED, LAST = range(3)
+# Reinforcers do not interrupt responding if, of this many IRTs or more that hold one, this share
+# last at most this many seconds.
+_ENOUGH_REINFORCED, _UNINTERRUPTED_SHARE, _TOO_SHORT_TO_EAT = 10, 2 / 3, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +47,7 @@ class Intervals:
     reinforcer_count: float  # NaN for a lever if the data do not say which lever earned them
     same_tick_count: int
     merged_count: int
+    kept_reinforced_count: int
 
     @functools.cached_property
     def irts(self) -> np.ndarray:
@@ -67,6 +71,13 @@ class Intervals:
 
 def _joined(parts: list[np.ndarray], dtype: type = float) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+
+
+def _uninterrupted(reinforced_gaps: np.ndarray) -> bool:
+    """Whether responding runs on through reinforcers, as licking does at their spout."""
+    short = np.count_nonzero(reinforced_gaps <= _TOO_SHORT_TO_EAT + 1e-9)
+    count = reinforced_gaps.size
+    return bool(count >= _ENOUGH_REINFORCED and short >= _UNINTERRUPTED_SHARE * count)
 
 
 def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
@@ -124,6 +135,15 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
             columns[name].append(values)
         columns["session"].append(np.full(gap.size, stretch.session, np.int32))
     types = {"session": np.int32, "kind": np.int8}
+    joined = {name: _joined(parts, types.get(name, float)) for name, parts in columns.items()}
+    kept_reinforced = 0
+    if chosen.reinforced == "auto" and clock != "steps" and tick <= _TOO_SHORT_TO_EAT:
+        is_reinforced = joined["kind"] == REINFORCED
+        if _uninterrupted(joined["gap"][is_reinforced]):
+            is_last = joined["kind"] == LAST
+            joined["kind"][is_reinforced] = FITTED
+            joined["cut_at"][is_last] = joined["gap"][is_last] * chosen.censor_last
+            kept_reinforced = int(np.count_nonzero(is_reinforced))
     return Intervals(
         animal=coarsest.animal,
         phase=coarsest.phase,
@@ -134,7 +154,8 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
         reinforcer_count=sum(stretch.reinforcer_count for stretch in spans),
         same_tick_count=pooled.size - int(np.count_nonzero(pooled)),
         merged_count=merged,
-        **{name: _joined(parts, types.get(name, float)) for name, parts in columns.items()},
+        kept_reinforced_count=kept_reinforced,
+        **joined,
     )
 
 

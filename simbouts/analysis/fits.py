@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from simbouts import checks
+from simbouts.analysis.distances import Distances, distances
 from simbouts.analysis.estimation import estimate, parameter_count
-from simbouts.analysis.likelihood import WEIGHT
-from simbouts.analysis.limbs import CLOCKS, EXACT, FAMILIES
+from simbouts.analysis.limbs import CLOCKS, FAMILIES
 from simbouts.analysis.mixtures import Mixture
 from simbouts.analysis.options import checked, settings
 from simbouts.analysis.samples import Sample, sample
@@ -32,28 +32,26 @@ KINDS = {
 _MOST_LIMBS = 4
 # Limbs whose means are closer than this are one limb.
 _DISTINCT = 1.05
+# Of an exponential limb 3 times slower than another, this share is below the other's median. A slow
+# log-normal limb that reaches further down is a skirt: it holds short IRTs as well as pauses.
+SKIRT_SHARE = 1 - 0.5 ** (1 / 3)
+SKIRT = "the slow limb is only a skirt round the fast one"
+_RIVAL_CUTS, _NEARLY_AS_LIKELY = (0.3, 0.6, 0.8, 0.93), 3.0
 _CLOCK_NAMES = {code: name for name, code in CLOCKS.items()}
 
 
-@dataclass(frozen=True, repr=False)
-class BoutFit(Mixture):
-    """A fitted IRT model. Rates are per second.
+class Measured(Mixture):
+    """The three measures of a fit, with their intervals, and its distance from the data."""
 
-    If the data do not hold as many limbs as were asked for, `reason` says so and the three
-    measures are NaN.
-    """
-
-    means: np.ndarray
-    log_likelihood: float
     reason: str
     confidence: float
-    _logs: list[list[float]] = field(repr=False)
-    _sample: Sample = field(repr=False)
+    _logs: list[list[float]]  # the logs of the two rates and of (bout length - 1); their errors
+    _sample: Sample
 
     def _measure(self, index: int, errors: float = 0.0) -> float:
         if self.reason:
             return math.nan
-        if self.means.size == 1 and index != 1:
+        if not self.within_limbs and index != 1:
             return 1.0 if index == 2 else math.nan
         log = self._logs[0][index] + (errors * self._logs[1][index] if errors else 0.0)
         return (math.inf if log > 700 else math.exp(log)) + (index == 2)
@@ -85,9 +83,44 @@ class BoutFit(Mixture):
         return self.within_bout_rate / self.bout_initiation_rate
 
     @property
+    def least_separation(self) -> float:
+        """A one-sided 95% lower limit of `separation`. It errs low, as the rates vary together."""
+        return self.separation * math.exp(-_errors(0.9) * math.hypot(*self._logs[1][:2]))
+
+    @property
     def irt_count(self) -> int:
         """The number of IRTs, censored intervals aside."""
         return self._sample.size
+
+    @functools.cached_property
+    def _distances(self) -> Distances:
+        return distances(self, self._sample)
+
+    @property
+    def ks_distance(self) -> float:
+        """The largest gap between the fitted survivor curve and the data's (Kaplan-Meier)."""
+        return self._distances.ks
+
+    @property
+    def tail_distance(self) -> float:
+        """The share of the time that the fit misplaces in its tail; 0 if chance explains it."""
+        return self._distances.tail
+
+
+@dataclass(frozen=True, repr=False)
+class BoutFit(Measured):
+    """A fitted IRT model. Rates are per second.
+
+    If the data do not hold as many limbs as were asked for, `reason` says so and the three
+    measures are NaN.
+    """
+
+    means: np.ndarray
+    log_likelihood: float
+    reason: str
+    confidence: float
+    _logs: list[list[float]] = field(repr=False)
+    _sample: Sample = field(repr=False)
 
     @property
     def parameter_count(self) -> int:
@@ -103,20 +136,6 @@ class BoutFit(Mixture):
     def bic(self) -> float:
         """The Bayesian information criterion."""
         return math.log(self.irt_count) * self.parameter_count - 2 * self.log_likelihood
-
-    @functools.cached_property
-    def ks_distance(self) -> float:
-        """The largest gap between the fitted survivor curve and the data's (Kaplan-Meier)."""
-        data = self._sample
-        times, after = data.survivor()
-        before = np.append(1.0, after[:-1])
-        fitted = self.survivor(times)
-        if data.clock == EXACT:
-            # Ties show a clock that a continuous fit ignores; its jumps are no misfit.
-            gaps = np.where(data.table[WEIGHT, : times.size] == 1, fitted - before, 0.0)
-        else:
-            gaps = self.survivor(times - data.tick) - before
-        return float(max(abs(fitted - after).max(), abs(gaps[data.strays :]).max(initial=0)))
 
     def __repr__(self) -> str:
         head = f"BoutFit({self.means.size} {self.family} limbs, {self.irt_count} IRTs"
@@ -139,22 +158,46 @@ def _cuts(limbs: int) -> np.ndarray:
     return np.array(list(itertools.combinations(shares, limbs - 1)), dtype=float)
 
 
+def share_below(time: float, median: float, sigma: float) -> float:
+    """Return the share of a log-normal limb that is shorter than `time`."""
+    return math.erfc(math.log(median / time) / sigma / math.sqrt(2)) / 2
+
+
+def _is_skirt(mixture: np.ndarray, within: int) -> bool:
+    limbs = mixture.T.tolist()
+    slow, fast_median = limbs[within:], limbs[within - 1][1]
+    below = sum(share * share_below(fast_median, *shape) for share, *shape in slow)
+    return below > SKIRT_SHARE * sum(limb[0] for limb in slow)
+
+
 def fit_sample(
     data: Sample, family: str, limbs: int, confidence: float, within_limbs: int = 1
 ) -> BoutFit:
-    """Fit tabulated IRTs."""
+    """Fit tabulated IRTs. A skirt gives way to two distinct limbs that fit nearly as well."""
     within = min(within_limbs, limbs - 1)
-    value, supported, mixture, means, logs = estimate(
-        FAMILIES[family], _cuts(limbs), within, *data[:7]
-    )
+    best = _climbed(data, family, _cuts(limbs), confidence, within)
+    if best.reason != SKIRT or limbs != 2:
+        return best
+    rivals = (_climbed(data, family, np.array([[cut]]), confidence, 1) for cut in _RIVAL_CUTS)
+    least = best.log_likelihood - _NEARLY_AS_LIKELY
+    plausible = [fit for fit in rivals if not fit.reason and fit.log_likelihood > least]
+    return max(plausible, key=lambda fit: fit.log_likelihood, default=best)
+
+
+def _climbed(
+    data: Sample, family: str, cuts: np.ndarray, confidence: float, within: int
+) -> BoutFit:
+    value, supported, mixture, means, logs = estimate(FAMILIES[family], cuts, within, *data[:7])
     reason = ""
-    if limbs > 1:
+    if means.size > 1:
         order = means.argsort()
         mixture, means = mixture.take(order, axis=1), means[order]
         if not supported:
             reason = "a limb holds too few IRTs, or has no width that the data can fix"
         elif any(slow < _DISTINCT * fast for fast, slow in itertools.pairwise(means.tolist())):
             reason = "two limbs have the same mean"
+        elif family == "lognormal" and _is_skirt(mixture, within):
+            reason = SKIRT
     clock, value = _CLOCK_NAMES[data.clock], value + data.stray_spread
     return BoutFit(
         family,
@@ -264,6 +307,7 @@ def compare_fits(irts: ArrayLike, resolution: float | None = None, **options: An
         "aic",
         "bic",
         "ks_distance",
+        "tail_distance",
         *MEASURES,
         "reason",
     )

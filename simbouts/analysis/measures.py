@@ -15,6 +15,7 @@ from simbouts.analysis import options, variables
 from simbouts.analysis.extraction import REINFORCED, Intervals, extract, sessions_by_phase
 from simbouts.analysis.fits import MEASURES, BoutFit
 from simbouts.analysis.options import Analysis, Settings
+from simbouts.analysis.rhythms import RHYTHMIC, RhythmFit, has_skirt
 from simbouts.analysis.samples import sample
 from simbouts.analysis.stretches import check_names, levers, stimuli
 from simbouts.analysis.verdicts import (
@@ -22,6 +23,7 @@ from simbouts.analysis.verdicts import (
     UNDETERMINED,
     families,
     handicap,
+    limb_families,
     misfits,
     stray_share,
     weigh,
@@ -31,6 +33,7 @@ from simbouts.dataset.schema import ANIMAL_COLUMNS
 from simbouts.errors import InputError
 
 _NOTHING_ANALYSED = "nothing was analysed"
+_NO_RHYTHM = "no rhythm in the IRTs"
 
 
 class _Outcome(NamedTuple):
@@ -42,6 +45,7 @@ class _Outcome(NamedTuple):
     fit_clock: str
     two_limb_bic: float
     irt_count: int
+    skirted: bool = False  # only a rhythmic fit can tell its pauses
 
 
 class _Result(NamedTuple):
@@ -52,20 +56,25 @@ class _Result(NamedTuple):
     outcomes: dict[str, _Outcome]
 
 
-def _fitted_values(fit: BoutFit, chosen: Settings) -> list[float]:
-    two = fit.means.size == 2
+def _fitted_values(fit: BoutFit | RhythmFit, chosen: Settings) -> list[float]:
+    shares, scales, shapes = fit.parameters.tolist()
+    two = len(shares) == 2
     values = [
         value if two else math.nan
         for name in MEASURES
         for value in (getattr(fit, name), *fit.interval(name))
     ]
-    values += [misfits(fit, chosen), fit.ks_distance, fit.log_likelihood, fit.aic, fit.bic]
-    shares, scales, shapes = fit.parameters.tolist()
+    values += [misfits(fit, chosen), fit.ks_distance, fit.tail_distance]
+    if isinstance(fit, RhythmFit):
+        limbs = [1 - fit.pause_share, scales[0], fit.pause_scale, shapes[0], fit.pause_sigma]
+        skirt = [shares[1], scales[1], shapes[1]]
+        return [*values, fit.pause_criterion, *[math.nan] * 3, 2, *limbs, math.nan, *skirt]
+    values += [math.nan, fit.log_likelihood, fit.aic, fit.bic]
     limbs = [shares[0], scales[0], scales[1]] if two else [0.0, math.nan, scales[0]]
     sigmas = [math.nan, math.nan]
     if fit.family == "lognormal":
         sigmas = shapes if two else [math.nan, shapes[0]]
-    return [*values, fit.means.size, *limbs, *sigmas, fit.refractory_period]
+    return [*values, len(shares), *limbs, *sigmas, fit.refractory_period, *[math.nan] * 3]
 
 
 def _without_quitting(found: Intervals, chosen: Settings) -> tuple[np.ndarray, int]:
@@ -100,6 +109,7 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
         censored.size,
         quits,
         reinforced,
+        found.kept_reinforced_count,
         found.same_tick_count,
         found.merged_count,
     ]
@@ -116,17 +126,31 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
         return dict.fromkeys(families(chosen), unfitted)
     evidence = weigh(sample(irts, censored, clock, tick, stray_share(chosen)), chosen)
     observed += [evidence.bic_gain, evidence.separation, tick]
+
+    def outcome(fit: BoutFit | RhythmFit, reason: str, bic: float) -> _Outcome:
+        reason = NO_BOUTS if evidence.verdict == NO_BOUTS else reason
+        fitted = _fitted_values(evidence.single if reason else fit, chosen)
+        return _Outcome(
+            np.array(observed + fitted), evidence.verdict, reason, clock, bic, irts.size
+        )
+
     outcomes = {}
     for family, fit in evidence.double.items():
-        reason = ""
-        if evidence.verdict == NO_BOUTS:
-            reason = NO_BOUTS
-        elif fit.reason:
+        reason = fit.reason and f"no {family} fit: {fit.reason}"
+        if reason and irts.size < chosen.decisive_irts and evidence.verdict == UNDETERMINED:
             reason = "too few IRTs to find two limbs"
-            if irts.size >= chosen.decisive_irts:
-                reason = f"no {family} fit: {fit.reason}"
-        values = np.array(observed + _fitted_values(evidence.single if reason else fit, chosen))
-        outcomes[family] = _Outcome(values, evidence.verdict, reason, clock, fit.bic, irts.size)
+        outcomes[family] = outcome(fit, reason, fit.bic)
+    if RHYTHMIC in families(chosen):
+        if rhythm := evidence.rhythm:
+            found_rhythm = outcome(rhythm, rhythm.reason, math.nan)
+            outcomes[RHYTHMIC] = found_rhythm._replace(skirted=has_skirt(rhythm))
+        else:
+            # Most animals have no rhythm, and must not pay for a curve that nobody will see.
+            values = np.array(observed + [math.nan] * len(variables.FITTED))
+            reason = NO_BOUTS if evidence.verdict == NO_BOUTS else _NO_RHYTHM
+            outcomes[RHYTHMIC] = _Outcome(
+                values, evidence.verdict, reason, clock, math.nan, irts.size
+            )
     return outcomes
 
 
@@ -146,14 +170,20 @@ def _parts(sessions: list[Session], chosen: Settings) -> Iterator[tuple[str, str
 
 def _choose_family(results: list[_Result], chosen: Settings) -> tuple[str, dict[str, float]]:
     """Return the family, and each one's two-limb BIC summed over the animals that have bouts."""
-    names = families(chosen)
+    names = limb_families(chosen)
     headline = [result.outcomes for result in results if not result.breakdown]
     fitted = [o for o in headline if not math.isnan(o[names[0]].two_limb_bic)]
     voters = [o for o in fitted if o[names[0]].verdict != NO_BOUTS] or fitted
     totals = {name: math.fsum(o[name].two_limb_bic for o in voters) for name in names}
     count = sum(o[names[0]].irt_count for o in voters)
     best = min(names, key=lambda name: totals[name] + handicap(name, count, chosen))
-    return best if chosen.family == "auto" else chosen.family, totals
+    if chosen.family != "auto":
+        return chosen.family, totals
+    # Where limbs stand clear of each other a rhythmic fit changes little, so a minority can ask.
+    skirted = sum(o[RHYTHMIC].skirted for o in voters)
+    without = sum(o[RHYTHMIC].reason == _NO_RHYTHM for o in voters)
+    rhythmic = best == "lognormal" and skirted > without and 4 * skirted >= len(voters)
+    return RHYTHMIC if rhythmic else best, totals
 
 
 def _variables(

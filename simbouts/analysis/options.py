@@ -13,7 +13,7 @@ from simbouts.errors import InputError, unknown
 
 CRITERIA = ("crossing", "misclassification", "balanced")
 _CHOICES = {
-    "family": ("auto", "refractory", "lognormal", "exponential"),
+    "family": ("auto", "refractory", "lognormal", "rhythmic", "exponential"),
     "reinforced": ("auto", "drop", "censor", "keep"),
     "merge_repeats": ("auto", "always", "never"),
 }

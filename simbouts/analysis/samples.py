@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     tick: float
     size: int
     stray_spread: float  # makes the likelihood comparable with one that has no row of strays
+    stray_mean: float = math.nan
 
     def survivor(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the distinct IRTs and the share of intervals longer than each (Kaplan-Meier)."""
@@ -116,4 +117,5 @@ def sample(
 
     full, grouped = tabulated(1.0, 1.0), tabulated(_GROUP_RATIO, _GROUP_SHARE * irts.size)
     spread = -count * math.log(span) if count else 0.0
-    return Sample(*full, *grouped, int(count > 0), code, tick, irts.size, spread)
+    mean = irts[:count].sum() / count if count else math.nan
+    return Sample(*full, *grouped, int(count > 0), code, tick, irts.size, spread, mean)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from simbouts.analysis.mixtures import Mixture
 from simbouts.analysis.options import Settings, settings
+from simbouts.analysis.rhythms import Rhythm
 from simbouts.errors import InputError, unknown
 
 
@@ -33,19 +34,27 @@ def fitted_mixture(measures: xr.Dataset, animal: str, phase: str) -> Mixture | N
         place[dim] = found[0]
 
     def stored(name: str) -> np.ndarray:
-        variable = measures.variables[f"fit_{name}"]
+        variable = measures.variables[name if name == "pause_criterion" else f"fit_{name}"]
         return variable.values[tuple(place[str(dim)] for dim in variable.dims)]
 
     limbs = int(stored("limbs"))
     if not limbs:
         return None
+    clock, tick = str(stored("clock")), float(stored("resolution"))
+    if "pause_criterion" in measures.variables and stored("pause_criterion") > 0:
+        skirt = [stored(f"skirt_{name}") for name in ("share", "scale", "sigma")]
+        beat = [1 - skirt[0], stored("within_scale"), stored("within_sigma")]
+        pauses = (1 - stored("within_share"), stored("between_scale"), stored("between_sigma"))
+        peak = np.column_stack([beat, skirt])
+        criterion = float(stored("pause_criterion"))
+        return Rhythm("lognormal", peak, clock, tick, 1, criterion, *map(float, pauses))
     shares = [stored("within_share"), 1 - stored("within_share")]
     scales = [stored("within_scale"), stored("between_scale")]
     family, shapes = "refractory", [stored("refractory_period")] * 2
     if np.isnan(shapes[0]):
         family, shapes = "lognormal", [stored("within_sigma"), stored("between_sigma")]
     parameters = np.array([shares, scales, shapes], dtype=float)[:, 2 - limbs :].copy()
-    return Mixture(family, parameters, str(stored("clock")), float(stored("resolution")), limbs - 1)
+    return Mixture(family, parameters, clock, tick, limbs - 1)
 
 
 def fitted_survivor(measures: xr.Dataset, animal: str, phase: str, times: ArrayLike) -> np.ndarray:

@@ -10,6 +10,7 @@ OBSERVED = {
     "censored_count": ("intervals fitted as censored", "1"),
     "quit_count": ("last intervals taken as quitting, and censored at the longest IRT", "1"),
     "reinforced_count": ("IRTs left out because they hold a reinforcer", "1"),
+    "kept_reinforced_count": ("reinforced IRTs fitted because responding ran on through them", "1"),
     "same_tick_count": ("responses in the same clock tick as the one before", "1"),
     "merged_count": ("responses left out as bounces or double entries", "1"),
     "bic_gain": ("BIC of the best one limb minus that of the best two", "1"),
@@ -30,6 +31,8 @@ FITTED = {
     },
     "misfit": ("1 if the fit misses its data", "1"),
     "ks_distance": ("Kolmogorov-Smirnov distance of the fit from its data", "1"),
+    "tail_distance": ("share of the time that the fit misplaces in its tail, beyond chance", "1"),
+    "pause_criterion": ("IRT beyond which a rhythm has paused, if the fit is rhythmic", "s"),
     "fit_log_likelihood": ("log-likelihood of the fit", "1"),
     "fit_aic": ("AIC of the fit", "1"),
     "fit_bic": ("BIC of the fit", "1"),
@@ -40,6 +43,9 @@ FITTED = {
     "fit_within_sigma": ("within-bout limb: SD of log IRT, if log-normal", "1"),
     "fit_between_sigma": ("between-bout limb: SD of log IRT, if log-normal", "1"),
     "fit_refractory_period": ("refractory period, if the limbs are exponential", "s"),
+    "fit_skirt_share": ("skirt round a rhythm: share of IRTs before it is cut", "1"),
+    "fit_skirt_scale": ("skirt round a rhythm: median", "s"),
+    "fit_skirt_sigma": ("skirt round a rhythm: SD of log IRT", "1"),
 }
 TEXTS = {
     "verdict": "bouts, no bouts or undetermined",

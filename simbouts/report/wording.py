@@ -7,6 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from simbouts.analysis import Settings, groups, stored_settings
+from simbouts.analysis.distances import TAIL_FACTOR
+from simbouts.analysis.rhythms import RHYTHMIC
 from simbouts.analysis.verdicts import BOUTS, NO_BOUTS, UNDETERMINED
 from simbouts.report.formatting import counted, number
 
@@ -20,6 +22,8 @@ _SOURCES = {
     "refractory": " (Brackney et al., 2011)",
     "lognormal": "",
 }
+# An interval for bout length that spans more than this ratio says little.
+_VAGUE = 10
 
 
 def level(measures: xr.Dataset) -> str:
@@ -56,10 +60,18 @@ def fit_name(measures: xr.Dataset) -> str:
     """Return what was fitted, and whether the data chose it."""
     record = json.loads(measures.attrs["analysis"])
     if not measures["fit_limbs"].any():
-        return "none, since no animal has enough IRTs"
-    chosen = ", chosen by BIC" if record["family"] == "auto" else ""
-    scope = _scope(stored_settings(measures))
-    return _FAMILIES[record["chosen_family"]] + chosen + f", to {scope}" * (scope != "responses")
+        return "none, since no animal has enough IRTs" + " in a rhythm" * (
+            record["family"] == RHYTHMIC
+        )
+    chosen = stored_settings(measures)
+    scope = f", to {_scope(chosen)}" * (_scope(chosen) != "responses")
+    if chosen.family == RHYTHMIC:
+        criterion = number(float(measures["pause_criterion"].median()))
+        return (
+            f"a rhythm{scope}, in which a pause is an IRT of over {chosen.min_separation:g} of the "
+            f"animal's beats (median {criterion} s)"
+        )
+    return _FAMILIES[chosen.family] + ", chosen by BIC" * (record["family"] == "auto") + scope
 
 
 def verdicts(measures: xr.Dataset) -> str:
@@ -88,15 +100,41 @@ def cautions(measures: xr.Dataset) -> list[str]:
         reasons = "; ".join(f"{count:,} with {reason}" for reason, count in missing.items())
         why = f": {reasons}" if missing.size > 1 else f" with {missing.index[0]}"
         said.append(f"The bout measures leave out {_cases(measures, missing.sum())}{why}.")
+        if missing.sum() < len(table) <= 4 * missing.sum():
+            said[-1] += " The rest are a selection, so their means need not hold for the group."
     if count := ((table["verdict"] == UNDETERMINED) & (table["reason"] == "")).sum():
         said.append(
             f"The data of {_cases(measures, count)} neither show bouts nor rule them out. Those "
-            "estimates are imprecise, and stay in the means and contrasts."
+            "estimates assume that there are bouts, and stay in the means and contrasts."
         )
-    if count := table["misfit"].sum():
+    given = table[table["reason"] == ""]
+    if count := (given["reinforced_count"] > given["irt_count"]).sum():
         said.append(
-            f"The fit misses the data of {_cases(measures, int(count))} (misfit in summary.csv). "
-            "Look at the curves before using those bout measures."
+            f"In {_cases(measures, count)} most IRTs hold a reinforcer and are left out, so the "
+            "bout measures describe only the unreinforced rest. reinforced=keep fits them all."
+        )
+    return said + fit_cautions(measures)
+
+
+def fit_cautions(measures: xr.Dataset) -> list[str]:
+    """Return where and how the fits miss their data, or leave the bouts open."""
+    table, chosen, said = analysed(measures), stored_settings(measures), []
+    missed = table[table["misfit"] > 0]
+    in_tail = missed["tail_distance"] > chosen.misfit_distance
+    advice = "Look at the curves before using those bout measures."
+    if chosen.family == RHYTHMIC:
+        advice = "The bout measures are counted from the IRTs, and do not rest on the curve."
+    for count, what, why in (
+        ((~in_tail).sum(), "the data", "its limbs have the wrong shape"),
+        (in_tail.sum(), "the longest pauses", "one limb cannot describe all the pauses"),
+    ):
+        if count:
+            cases = _cases(measures, count)
+            said.append(f"The fit misses {what} of {cases} (marked misfit): {why}. {advice}")
+    if count := (table["bout_length_high"] > _VAGUE * table["bout_length_low"]).sum():
+        said.append(
+            f"In {_cases(measures, count)} the data hardly fix where bouts end: the interval of "
+            f"bout length spans over {_VAGUE}-fold."
         )
     return said
 
@@ -115,6 +153,11 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
         censored = chosen.reinforced == "censor" or (chosen.reinforced == "auto" and on_steps)
         fate = "counted only up to it, as censored" if censored else "were left out"
         said.append(f"IRTs that held a reinforcer ({share}%) {fate}.")
+    if kept := table["kept_reinforced_count"].sum():
+        said.append(
+            "Where an animal's responding ran on through its reinforcers, the IRTs that held one "
+            f"({kept:,} in all) were kept."
+        )
     if chosen.censor_last and table["censored_count"].any():
         said.append("The last interval of each session was treated as censored.")
     if quits := table["quit_count"].sum():
@@ -131,8 +174,9 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
 
 def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> list[str]:
     record = json.loads(measures.attrs["analysis"])
+    limbs = "lognormal" if chosen.family == RHYTHMIC else chosen.family
     said = [
-        f"We fitted {_FAMILIES[chosen.family]}{_SOURCES[chosen.family]} to each animal's IRTs by "
+        f"We fitted {_FAMILIES[limbs]}{_SOURCES[limbs]} to each animal's IRTs by "
         f"maximum likelihood, given at least {chosen.min_irts} IRTs."
     ]
     if record["family"] == "auto":
@@ -150,18 +194,30 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
         said.append(
             f"The shortest {100 * chosen.stray_share:g}% of IRTs counted only as being that short."
         )
+    if chosen.family == RHYTHMIC:
+        said.append(
+            "The IRTs had a sharp peak, and the other limb held short IRTs as well as pauses. "
+            * (record["family"] == "auto")
+            + "We took the narrow limb's median as the animal's beat, and each IRT of over "
+            f"{chosen.min_separation:g} beats as lying between bouts. The measures were counted "
+            "from the IRTs so divided. To show bouts, pauses had to average twice that time."
+        )
+    elif chosen.family == "lognormal":
+        said.append("A fit whose slow limb was only a skirt round the fast one gave no measures.")
     return [
         *said,
         "The within-bout rate and the bout-initiation rate are the reciprocals of the mean "
         "within-bout and between-bout IRT. Bout length, the first response included, is the "
         "reciprocal of the share of between-bout IRTs.",
         f"An animal showed bouts if two limbs improved BIC over one by more than "
-        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart. "
-        f"It showed none, and had no bout measures, if with {chosen.decisive_irts} or more IRTs "
-        "two limbs did not come close to that. Other animals were undetermined, and their "
-        "estimates were kept.",
+        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart "
+        "at the lower one-sided 95% limit. It showed none, and had no bout measures, if with "
+        f"{chosen.decisive_irts} or more IRTs one limb fitted better or the estimated limbs were "
+        "closer than that. Other animals were undetermined, and their estimates were kept.",
         f"A fit was marked if its Kolmogorov-Smirnov distance exceeded both "
-        f"{chosen.misfit_distance:g} and the 5% critical value.",
+        f"{chosen.misfit_distance:g} and the 5% critical value, or if the tail of its survivor "
+        f"curve was off by over {TAIL_FACTOR:g}-fold (p < 0.001) in pauses that held over "
+        f"{100 * chosen.misfit_distance:g}% of the time.",
     ]
 
 

@@ -61,7 +61,9 @@ def test_blocks_and_workers_change_nothing(mixed):
 
 def test_one_family_serves_all_and_a_miss_is_marked():
     rng = np.random.default_rng(0)
-    ds = recording([TwoLimbs(0.15, 5, 20, sigma=0.15)(rng, 2000), TwoLimbs()(rng, 1000)], 0.001)
+    ds = recording(
+        [TwoLimbs(0.15, 5, 20, sigma=0.15)(rng, 2000), TwoLimbs(refractory=0.1)(rng, 1000)], 0.001
+    )
     chosen = analyze(ds)
     assert chosen["bout_length"].attrs["fit"] == "lognormal"
     assert chosen["fit_within_sigma"].notnull().all()

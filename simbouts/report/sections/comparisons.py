@@ -1,7 +1,5 @@
 """The measures of each group, and the contrasts between conditions."""
 
-import numpy as np
-
 from simbouts import plots
 from simbouts.analysis import groups
 from simbouts.analysis.further import FURTHER_ANALYSES
@@ -120,8 +118,8 @@ def breakdowns(page: Page, results: Results) -> None:
             f"The measures above pool every {part.way}. These come from a fit to each alone; "
             f"{part.file('summary')} has every animal's. {wording.verdicts(part.measures)}"
         )
-        if np.any(part.measures["misfit"]):
-            page.note(f"Fits that miss their data: {part.measures['misfit'].sum().item():,}.")
+        for sentence in wording.fit_cautions(part.measures):
+            page.note(sentence)
         _means(page, part)
         _animals(page, part, f"measures_by_{part.way}")
         if part.contrasts["p"].notna().any():

@@ -15,6 +15,8 @@ from simbouts.report.page import Page
 from simbouts.report.results import Results
 
 _PANELS_IN_A_FIGURE, _WORST = 40, 10
+# With fewer complete bouts, a histogram of their lengths is noise.
+_FEWEST_BOUTS = 20
 _GRID = "Share of IRTs longer than t on logarithmic axes: data in blue, fit in orange."
 
 
@@ -27,30 +29,37 @@ def example(page: Page, results: Results) -> None:
     if rows.empty or not results.has_events:
         return
     two_limbs = rows[rows["fit_limbs"] == 2]
-    ranked = (two_limbs if len(two_limbs) else rows).sort_values("ks_distance")
+    shown = two_limbs if len(two_limbs) else rows
+    # The distance of a short record is mostly chance, so it would always rank among the worst.
+    ranked = shown[shown["irt_count"] >= shown["irt_count"].max() / 4].sort_values("ks_distance")
     row = ranked.iloc[len(ranked) // 2]
     part = dataset.select(results.ds, animal=row["animal"], phase=row["phase"])
     irts, fit = intervals_and_fit(part, results.measures, row["animal"], row["phase"])
     figure, axes = new_figure(2, 2, height=4.2)
     # On linear time, rare long pauses would press everything else against the axis.
     typical, longest = np.quantile(irts.irts[irts.irts > 0], [0.5, 0.999], method="higher")
-    log_time = bool(longest > 1000 * typical)
+    log_time = bool(longest > 1000 * typical or row["pause_criterion"] > 0)
     plots.log_survivor(irts, fit, log_time=log_time, ax=axes[0])
     plots.irt_histogram(irts, fit, ax=axes[1])
     plots.goodness_of_fit(irts, fit, ax=axes[2])
     caption = (
         f"Animal {row['animal']}"
         + (f" in phase {row['phase']}" if results.measures.sizes["phase"] > 1 else "")
-        + (", whose fit is of median quality" if len(ranked) > 2 else "")
+        + (", whose fit is of median quality among the longer records" if len(ranked) > 2 else "")
         + f" ({row['irt_count']:,} IRTs; verdict: {row['verdict']}). (A) Log-survivor plot. "
         "(B) Log IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
     )
-    if len(two_limbs):
-        plots.bout_lengths(analysis.bout_lengths(part, results.measures), ax=axes[3])
+    lengths = analysis.bout_lengths(part, results.measures)
+    if lengths["bouts"].sum() >= _FEWEST_BOUTS:
+        plots.bout_lengths(lengths, ax=axes[3])
         caption += " (D) Bout lengths, from each IRT's probability of lying between bouts."
     else:
         axes[3].remove()
-        caption += " It has no bout measures, so the fit is a single limb."
+        caption += (
+            " It has too few complete bouts to show their lengths."
+            if len(two_limbs)
+            else " It has no bout measures, so the fit is a single limb."
+        )
     for letter, ax in zip("ABCD", figure.axes, strict=False):
         ax.set_title(letter, weight="bold")
     page.figure(figure, "example_fit", caption)
@@ -76,7 +85,8 @@ def _overview(page: Page, results: Results, rows: pd.DataFrame) -> None:
         "fits",
         f"Left: the fitted curves{' of the first animals' if len(rows) > MOST_OVERLAID else ''}. "
         "Right: the largest gap between each fit and its data, for every animal. Beyond the dashed "
-        "line a fit is marked, unless its IRTs are so few that chance explains the gap.",
+        "line a fit is marked, unless its IRTs are so few that chance explains the gap. So is one "
+        "that misses the longest pauses.",
     )
     if results.has_events:
         worst = rows.sort_values(["misfit", "ks_distance"], ascending=False).head(_WORST)
