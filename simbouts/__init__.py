@@ -1,7 +1,6 @@
 """Simulate and analyse how animals respond in bouts and pauses."""
 
-import importlib
-from typing import Any
+from simbouts.lazy import on_first_use
 
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -31,13 +30,4 @@ _HOMES = {
     "power": "studies.power",
 }
 __all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'simbouts' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"simbouts.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)

@@ -1,7 +1,6 @@
 """Figures. Each function draws on the axes `ax`, or on new ones, and returns them."""
 
-import importlib
-from typing import Any
+from simbouts.lazy import on_first_use
 
 # Each name is imported on first use, so that tables can use `labels` without matplotlib.
 _HOMES = {
@@ -27,15 +26,13 @@ _HOMES = {
     "spread": "comparisons",
     "group_comparison": "comparisons",
     "ratios": "comparisons",
+    "decoded_states": "dynamics",
+    "decaying_irts": "dynamics",
+    "decay_curve": "dynamics",
+    "interval_rate": "molar",
+    "autocorrelation": "molar",
+    "herrnstein": "molar",
+    "matching": "molar",
 }
 __all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'simbouts.plots' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"simbouts.plots.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)
