@@ -1,6 +1,7 @@
 """The analyses that run only when asked for by name, as tidy tables."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from simbouts import dataset
 from simbouts.analysis import options
 from simbouts.analysis.options import Analysis, Settings
 from simbouts.errors import unknown
+from simbouts.files import write_csv
 
 FURTHER_ANALYSES = {
     "hmm": "the hidden Markov model",
@@ -65,12 +67,30 @@ def _run(ds: xr.Dataset, name: str, chosen: Settings) -> pd.DataFrame:
     return result if isinstance(result, pd.DataFrame) else tidy(result)
 
 
+def _write_states(ds: xr.Dataset, name: str, chosen: Settings, folder: Path) -> None:
+    from simbouts.analysis.hidden.animals import spell_tables
+
+    for place, table in enumerate(spell_tables(ds, name.removesuffix("_states"), chosen)):
+        write_csv(table, folder / f"{name}.csv", append=place > 0)
+
+
 def further_analyses(
-    ds: xr.Dataset, names: str | Iterable[str], settings: Analysis = "default"
+    ds: xr.Dataset,
+    names: str | Iterable[str],
+    settings: Analysis = "default",
+    folder: Path | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Return a table for each of `names`, from `FURTHER_ANALYSES`."""
+    """Return a table for each of `names`, from `FURTHER_ANALYSES`.
+
+    Decoded states have thousands of rows an animal. With `folder` they are not returned, but
+    written there an animal at a time, as `<name>.csv`.
+    """
     wanted, chosen, ds = checked_names(names), options.settings(settings), dataset.check(ds)
     # Matching goes first: it alone can refuse a whole dataset, and it should do so at once.
-    in_turn = sorted(wanted, key=lambda name: name != "matching")
-    tables = {name: _run(ds, name, chosen) for name in in_turn}
-    return {name: tables[name] for name in wanted}
+    tables = {}
+    for name in sorted(wanted, key=lambda name: name != "matching"):
+        if folder is not None and name.endswith("_states"):
+            _write_states(ds, name, chosen, folder)
+        else:
+            tables[name] = _run(ds, name, chosen)
+    return {name: tables[name] for name in wanted if name in tables}

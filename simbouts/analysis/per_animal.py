@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from simbouts import dataset
 from simbouts.analysis import extraction
@@ -106,6 +107,26 @@ def analysed(ds: xr.Dataset, chosen: Settings) -> Iterator[tuple[Cell, Analysed]
             yield (sessions[0].animal, sessions[0].phase), data
 
 
+def with_every_tick(chosen: Settings) -> Settings:
+    """Return settings that keep responses which share a tick, as only a continuous fit cannot."""
+    return replace(chosen, clock_aware=True)
+
+
+def with_progress(
+    tasks: Iterable[Data], ds: xr.Dataset, chosen: Settings, fits_each: int = 1
+) -> Iterable[Data]:
+    """Show a bar, in a terminal and if it takes long, over the fits of each animal's phase."""
+    ds = dataset.check(ds)
+    start = ds["session_analysed_from"].values if chosen.start is None else chosen.start
+    used = start < ds["session_duration"].values
+    cells = set(
+        zip(*(ds[f"session_{dim}"].values[used] for dim in ("animal", "phase")), strict=True)
+    )
+    return tqdm(
+        tasks, total=len(cells) * fits_each, unit=" fits", delay=2, leave=False, disable=None
+    )
+
+
 def analysed_one(
     ds: xr.Dataset, animal: str | None, phase: str | None, chosen: Settings
 ) -> Analysed:
@@ -181,6 +202,8 @@ def labelled(
 
     An outcome is `Estimates`, or a table with a row for each label of the coordinate `along`.
     """
+    if "time" in ds:
+        ds = dataset.check(ds)
     attrs = {}
     for name, measure in measures.items():
         attrs[name] = {"long_name": measure.long_name, "units": measure.units}

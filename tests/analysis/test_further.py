@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import simbouts
@@ -19,6 +20,13 @@ def test_each_analysis_gives_a_tidy_table(ds):
     assert (tables["hmm"]["p_disengaged_response"] == 0).all()
     assert tables["decay"]["decay"].tolist() == ["qb", "b", "q", "none"] * 2
     assert len(tables["autocorrelation"]) == 20
+
+
+def test_states_can_go_to_a_file_an_animal_at_a_time(ds, tmp_path):
+    assert further_analyses(ds, "hmm_states", folder=tmp_path) == {}
+    whole = further_analyses(ds, "hmm_states")["hmm_states"]
+    written = pd.read_csv(tmp_path / "hmm_states.csv")
+    pd.testing.assert_frame_equal(written, whole.astype({"state": str}), check_dtype=False)
 
 
 def test_with_nothing_analysed_the_tables_say_so(ds):

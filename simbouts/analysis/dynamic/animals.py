@@ -18,6 +18,7 @@ from simbouts.analysis.per_animal import (
     analysed_one,
     attempt,
     labelled,
+    with_progress,
 )
 
 PAPER_DECAYS = ("qb", "b", "q")
@@ -87,7 +88,8 @@ def _each_model(
     for name in names:
         check_decay(name)
     cells = (((*cell, name), (data, name)) for cell, data in analysed(ds, chosen) for name in names)
-    outcomes = attempt(cells, lambda task: finish(_fit(*task, chosen)))
+    tasks = with_progress(cells, ds, chosen, len(names))
+    outcomes = attempt(tasks, lambda task: finish(_fit(*task, chosen)))
     labels = ds.assign_coords(decay=("decay", names, {"long_name": "what decays"}))
     return labelled(labels, outcomes, measures, chosen, dims=("animal", "phase", "decay"))
 

@@ -22,12 +22,14 @@ from simbouts.analysis.limbs import ROUNDED, STEPS
 from simbouts.analysis.options import Settings, settings
 from simbouts.analysis.per_animal import Estimates, estimates_table
 from simbouts.analysis.profile_likelihood import Parameter, Peak, Surface
+from simbouts.analysis.verdicts import NO_BOUTS, bout_verdict
 from simbouts.errors import InputError, unknown
 
 # The paper's letter for each thing that can decay; w stands for omega.
 DECAY_RATES = {"q": "bout_length_decay", "b": "initiation_decay", "w": "within_bout_decay"}
 DECAYS = ("qbw", "qb", "qw", "bw", "q", "b", "w", "none")
 _NUDGE = 1e-6
+_ONE_LIMB = "The IRTs show one limb, not two, so no bouts are there to change."
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,11 @@ def _pointwise(
     series: Series, names: list[str], free: np.ndarray, part: slice = slice(None)
 ) -> np.ndarray:
     values = np.zeros((len(free), len(Values._fields)))
-    values[:, [Values._fields.index(name) for name in names]] = free
+    column = Values._fields.index
+    values[:, [column(name) for name in names]] = free
+    if "bout_length" not in names:
+        values[:, column("bout_length")] = 1
+        values[:, column("within_bout_rate")] = values[:, column("bout_initiation_rate")]
     return log_terms(
         values, series.start[part], series.length[part], series.kind[part], *series[3:]
     )
@@ -90,6 +96,10 @@ def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
     if longest_refractory:
         high = longest_refractory * (1 - 10 * _NUDGE)
         parameters.append(Parameter("refractory_period", 0.0, high, high, longest_refractory))
+    return _with_gradient(series, parameters)
+
+
+def _with_gradient(series: Series, parameters: list[Parameter]) -> Surface:
     names = [parameter.name for parameter in parameters]
     offsets = np.array([parameter.offset for parameter in parameters])
 
@@ -165,6 +175,11 @@ def fit_series(
     refractory = chosen.family != "exponential" and clock != "steps"
     stray_share = chosen.stray_share if refractory else None
     table = checked_sample(length[~cut], resolution, clock, length[cut], stray_share)
+    verdict = bout_verdict(
+        length[~cut], resolution, clock=clock, censored=length[cut], analysis=chosen
+    )
+    if verdict == NO_BOUTS:
+        raise InputError(_ONE_LIMB)
     if table.tick:
         length = np.rint(length / table.tick) * table.tick
     guesses = list(rough_mixtures(length[~cut], 0.7 / (table.tick or length[~cut].min())))
@@ -180,6 +195,9 @@ def fit_series(
     slight = 1 / start.max()
     values = [Values(*guess, slight / 10, slight, 0.0, longest_refractory / 2) for guess in guesses]
     peak = surface.maximise([getattr(row, name) for name in surface.names] for row in values)
+    # As in `analyze`, too few IRTs to decide keep their estimates, with wide intervals.
+    if count >= chosen.decisive_irts and _gain_over_one_limb(series, longest_refractory, peak) <= 0:
+        raise InputError(_ONE_LIMB)
     log_likelihood, free = peak.log_likelihood + table.stray_spread, len(surface.names)
     return DecayFit(
         estimates=_estimates(surface, peak, chosen.confidence),
@@ -195,10 +213,24 @@ def fit_series(
     )
 
 
+def _gain_over_one_limb(series: Series, longest_refractory: float, two_limbs: Peak) -> float:
+    """Return the BIC of one limb that slows over time, less that of the peak.
+
+    Pooled over time, such a limb passes for two.
+    """
+    full = _surface(series, "b", longest_refractory)
+    kept = [p for p in full.parameters if p.name not in ("within_bout_rate", "bout_length")]
+    surface = _with_gradient(series, kept)
+    rate, slight = 1 / series.length.mean(), 1 / series.start.max()
+    peak = surface.maximise([[rate, slight, longest_refractory / 2][: len(kept)]])
+    penalty = (two_limbs.place.size - len(kept)) * np.log(series.length.size)
+    return 2 * (two_limbs.log_likelihood - peak.log_likelihood) - penalty
+
+
 def _estimates(surface: Surface, peak: Peak, confidence: float) -> pd.DataFrame:
     found = Values(**dict(zip(surface.names, surface.values(peak.place), strict=True)))
     if found.bout_initiation_rate >= found.within_bout_rate or surface.at_bound(peak.place)[2]:
-        raise InputError("The IRTs show one limb, not two, so no bouts are there to change.")
+        raise InputError(_ONE_LIMB)
     ends = surface.intervals(peak, confidence, *([name] for name in surface.names))
     ends["bout_length"] = max(ends["bout_length"][0], 1.0), ends["bout_length"][1]
     return estimates_table(

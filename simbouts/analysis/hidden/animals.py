@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from simbouts import dataset
 from simbouts.analysis.hidden.decode import decode_spells
 from simbouts.analysis.hidden.fit import PROBABILITIES, HiddenFit, check_model, fit_windows
 from simbouts.analysis.options import Analysis, Settings, settings
@@ -18,6 +19,8 @@ from simbouts.analysis.per_animal import (
     analysed_one,
     attempt,
     labelled,
+    with_every_tick,
+    with_progress,
 )
 
 _RATES = {
@@ -39,6 +42,7 @@ _MEASURES = {
     **SCORES,
     "bic_gain": Measure("BIC with one rate of responding minus that with two states"),
 }
+_SPELL_COLUMNS = ["animal", "group", "phase", "session", "start", "end", "state", "probability"]
 
 
 def _fit(data: Analysed, model: str, chosen: Settings) -> HiddenFit:
@@ -47,7 +51,8 @@ def _fit(data: Analysed, model: str, chosen: Settings) -> HiddenFit:
 
 def _fits(ds: xr.Dataset, model: str, chosen: Settings) -> Iterator[tuple[Cell, HiddenFit | str]]:
     check_model(model)
-    return attempt(analysed(ds, chosen), lambda data: _fit(data, model, chosen))
+    cells = with_progress(analysed(ds, with_every_tick(chosen)), ds, chosen)
+    return attempt(cells, lambda data: _fit(data, model, chosen))
 
 
 def hidden_fit(
@@ -62,7 +67,7 @@ def hidden_fit(
     """Fit one animal's phase, to decode or plot it."""
     check_model(model)
     chosen = settings(analysis, **overrides)
-    return _fit(analysed_one(ds, animal, phase, chosen), model, chosen)
+    return _fit(analysed_one(ds, animal, phase, with_every_tick(chosen)), model, chosen)
 
 
 def hidden_fits(
@@ -73,16 +78,19 @@ def hidden_fits(
     return labelled(ds, _fits(ds, model, chosen), _MEASURES, chosen).assign_attrs(model=model)
 
 
+def spell_tables(ds: xr.Dataset, model: str, chosen: Settings) -> Iterator[pd.DataFrame]:
+    """Yield the spells of one fitted animal and phase at a time; with none, one empty table."""
+    groups, fitted = dataset.check(ds)["group"].to_series(), False
+    for (animal, phase), fit in _fits(ds, model, chosen):
+        if not isinstance(fit, str):
+            group, fitted = groups[animal], True
+            yield decode_spells(fit).assign(animal=animal, group=group, phase=phase)[_SPELL_COLUMNS]
+    if not fitted:
+        yield pd.DataFrame(columns=_SPELL_COLUMNS)
+
+
 def hidden_states(
     ds: xr.Dataset, model: str = "phmm", *, analysis: Analysis = "default", **overrides: Any
 ) -> pd.DataFrame:
     """Return the table of `decode_spells` for every animal and phase that can be fitted."""
-    columns = ["animal", "group", "phase", "session", "start", "end", "state", "probability"]
-    tables = [
-        decode_spells(fit).assign(
-            animal=animal, group=ds["group"].sel(animal=animal).item(), phase=phase
-        )
-        for (animal, phase), fit in _fits(ds, model, settings(analysis, **overrides))
-        if not isinstance(fit, str)
-    ]
-    return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]
+    return pd.concat(spell_tables(ds, model, settings(analysis, **overrides)), ignore_index=True)

@@ -32,6 +32,8 @@ _OF_EATING = ("finish_rate", "p_consume")
 # The step of the probabilities when the clock has none: the simulator's.
 RECORDED_STEP = 0.1
 _ALMOST_ONE = 1 - 1e-9
+# An animal that stops to eat more seldom than this shows nothing of how long eating takes.
+_NEVER = 1e-6
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,19 @@ def _starts(irts: np.ndarray, pauses: np.ndarray, ceiling: float) -> Iterator[Va
         yield Values(*generating_rates(*mixture), share * mixture.bout_initiation_rate, finish, 0.9)
 
 
+def _with_rare_long_meals(surface: Surface, peak: Peak, pauses: np.ndarray) -> Peak:
+    """Where most reinforcers start no consumption, a few long ones may make a higher peak."""
+    found = dict(zip(surface.names, surface.values(peak.place), strict=True))
+    if not pauses.size or found["p_consume"] > 0.5:
+        return peak
+    starts = (
+        found | {"finish_rate": 1 / length, "p_consume": min(count / pauses.size, 0.5)}
+        for length, count in ((pauses.max(), 3), (100 * pauses.max(), 1))
+    )
+    others = [surface.maximise([list(start.values())]) for start in starts]
+    return max(peak, *others, key=lambda each: each.log_likelihood)
+
+
 def check_model(model: str) -> None:
     """Refuse a model that cannot be fitted here."""
     if model not in MODELS:
@@ -167,6 +182,7 @@ def fit_windows(
     surface = _surface(likelihood, parameters, one_rate=False)
     starts = list(_starts(irts, pauses, ceiling=0.7 / records[0].tick))
     peak = surface.maximise([getattr(start, name) for name in surface.names] for start in starts)
+    peak = _with_rare_long_meals(surface, peak, pauses)
     found = dict(zip(surface.names, surface.values(peak.place).tolist(), strict=True))
     values = Values(*(found.get(name, 0.0) for name in Values._fields))
     values = values._replace(
@@ -179,6 +195,11 @@ def fit_windows(
     count = sum(record.responses.size for record in records)
     deviance, free = -2 * peak.log_likelihood, len(parameters) + 1
     bic = deviance + free * math.log(count)
+    bic_gain = _one_rate_bic(likelihood, parameters, starts[0], count) - bic
+    if bic_gain <= 0:
+        raise InputError(
+            f"The responses show one state, not two: one rate has a BIC {-bic_gain:.1f} lower."
+        )
     return HiddenFit(
         model=model,
         estimates=_estimates(surface, peak, values, step, chosen.confidence),
@@ -186,7 +207,7 @@ def fit_windows(
         log_likelihood=peak.log_likelihood,
         aic=deviance + 2 * free,
         bic=bic,
-        bic_gain=_one_rate_bic(likelihood, parameters, starts[0], count) - bic,
+        bic_gain=bic_gain,
         response_count=count,
         values=values,
         p_start=p_start,
@@ -217,6 +238,8 @@ def _estimates(
     }
     if "finish_rate" not in surface.names:
         rows["finish_rate"][0] = rows["p_consume"][0] = np.nan
+    elif values.p_consume < _NEVER:
+        rows["finish_rate"][:], rows["p_consume"][0] = np.nan, 0.0
     # A recorded rate can pass one per step, and then no probability stands for it.
     probabilities = {
         name: np.minimum(rows[rate] * step, 1.0) if rows[rate][0] * step <= 1 else [np.nan] * 3

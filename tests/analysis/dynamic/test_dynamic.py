@@ -162,6 +162,16 @@ def test_time_runs_on_across_the_sessions_of_a_phase(times):
     assert np.count_nonzero(fit.series.kind == CENSORED) == 2
 
 
+@pytest.mark.parametrize("slowing", [0, 3])
+def test_one_limb_has_no_bouts_even_if_it_slows(slowing):
+    rng = np.random.default_rng(1)
+    for _ in range(3):
+        # A rate of exp(-t / 1000) has this mean IRT after so many responses.
+        means = 1 / np.linspace(1, np.exp(-slowing), 950)
+        with pytest.raises(InputError, match="one limb"):
+            fit_decay(rng.exponential(means), decay="q")
+
+
 def test_a_quiet_animal_has_a_reason_and_stops_no_other(times):
     quiet = dataclasses.replace(session(times[:5]), animal="R2")
     result = decay_fits(dataset.from_sessions([session(times), quiet]), "b").squeeze()

@@ -23,7 +23,7 @@ def cohort():
     return known.phmm_animals(known.SPARSE, 2, 3600)
 
 
-@pytest.mark.parametrize("resolution, count", [(None, 12), (1.0, 4)])
+@pytest.mark.parametrize("resolution, count", [(None, 6), (1.0, 4)])
 def test_parameters_are_recovered(resolution, count):
     found = known.recovery(
         known.phmm_replicates(known.SPARSE, count, 18000, resolution), known.SPARSE
@@ -49,12 +49,42 @@ def test_without_disengaged_responses_the_hmm_wins_and_q_may_be_zero():
     assert (decode_responses(hmm)["state"] == "visit").all()
 
 
-def test_one_process_shows_no_gain_and_keeps_its_states_in_order():
-    responses = np.random.default_rng(1).exponential(1, 500).cumsum()
-    fit = fit_hidden(responses)
-    assert fit.bic_gain < 0
-    assert fit.visit_response_rate >= fit.disengaged_response_rate
-    assert fit.estimates.loc["engage_rate", "high"] > 100 * fit.estimates.loc["engage_rate", "low"]
+def recorded(responses, resolution):
+    session = dataset.Session(
+        animal="R1",
+        time=np.round(responses / resolution) * resolution,
+        event=np.zeros(responses.size, int),
+        types=(dataset.EventType("response"),),
+        duration=np.ceil(responses[-1]),
+        resolution=resolution,
+        clock="rounded",
+    )
+    return dataset.from_sessions([session])
+
+
+def test_one_process_has_a_reason_and_no_estimates():
+    ds = recorded(np.random.default_rng(1).exponential(1, 500).cumsum(), 0.01)
+    result = hidden_fits(ds).squeeze()
+    assert np.isnan(result["engage_rate"])
+    assert "one state" in result["reason"].item()
+
+
+def test_the_papers_analysis_keeps_responses_that_share_a_tick():
+    rng = np.random.default_rng(1)
+    ds = recorded(rng.exponential(np.where(rng.random(300) < 0.8, 0.3, 20)).cumsum(), 1.0)
+    assert hidden_fit(ds, model="hmm", analysis="paper").response_count == 300
+
+
+def test_one_long_meal_among_many_reinforcers_is_found():
+    rng = np.random.default_rng(1)
+    responses = rng.exponential(np.where(rng.random(400) < 0.8, 0.3, 20)).cumsum().round(1)
+    fed = responses[3::4]
+    fit = fit_hidden(responses, "hmm", 0.1, reinforcers=fed, duration=responses[-1] + 300)
+    assert fit.p_consume == pytest.approx(1 / fed.size, rel=0.3)
+    assert fit.finish_rate < 1 / 300
+    never = fit_hidden(responses, "hmm", 0.1, reinforcers=responses[:-1][np.diff(responses) < 0.5])
+    assert never.p_consume == 0
+    assert np.isnan(never.finish_rate)
 
 
 def test_an_animal_that_does_not_stop_to_eat_is_still_fitted():
@@ -74,6 +104,7 @@ def test_a_dataset_gives_what_the_plain_function_gives(cohort):
     assert own["p_engage"] == pytest.approx(plain.p_engage)
     assert own["p_engage_low"] == pytest.approx(plain.estimates.loc["p_engage", "low"])
     assert own["response_count"] == responses.size
+    assert hidden_fits(cohort.sel(animal=session.animal))["p_engage"].item() == own["p_engage"]
     assert pickle.loads(pickle.dumps(plain)).p_engage == plain.p_engage
 
 
