@@ -20,6 +20,7 @@ from simbouts.analysis.per_animal import (
     given_windows,
     labelled,
     series_list,
+    with_every_tick,
 )
 from simbouts.errors import InputError
 
@@ -60,7 +61,7 @@ def _checked_edges(edges: ArrayLike) -> np.ndarray:
     return bounds
 
 
-def _binned(windows: Sequence[Window], edges: np.ndarray) -> pd.DataFrame:
+def _binned(windows: Sequence[Window], edges: np.ndarray, tick: float = 0.0) -> pd.DataFrame:
     spells = np.sort(_spells(windows))
     if not spells.size:
         raise InputError("There are no reinforcers to measure time from.")
@@ -68,9 +69,11 @@ def _binned(windows: Sequence[Window], edges: np.ndarray) -> pd.DataFrame:
     for window in windows:
         last = window.reinforcers.searchsorted(window.responses - 1e-7) - 1
         since.append(window.responses[last >= 0] - window.reinforcers[last[last >= 0]])
-    count = np.diff(np.sort(np.concatenate(since)).round(6).searchsorted(edges, side="right"))
-    ended = spells.searchsorted(edges)
-    spent = np.append(0, spells.cumsum())[ended] + (spells.size - ended) * edges
+    # A bin holds the responses of whole ticks, so it must hold the time of those ticks too.
+    ends = (np.floor(edges / tick + 1e-6) * tick).round(6) if tick else edges
+    count = np.diff(np.sort(np.concatenate(since)).round(6).searchsorted(ends, side="right"))
+    ended = spells.searchsorted(ends)
+    spent = np.append(0, spells.cumsum())[ended] + (spells.size - ended) * ends
     exposure = np.diff(spent).round(6)
     rate = np.divide(60 * count, exposure, out=np.full(count.size, np.nan), where=exposure > 0)
     return pd.DataFrame(
@@ -106,13 +109,15 @@ def interval_rates(
     **overrides: Any,
 ) -> xr.Dataset:
     """Return `interval_rate` over (animal, phase, time_since_reinforcer), the bins' middles."""
-    chosen = settings(analysis, **overrides)
+    chosen = with_every_tick(settings(analysis, **overrides))
     if edges is None:
         edges = _default_edges(
             [(_spells(data.windows), data.intervals.resolution) for _, data in analysed(ds, chosen)]
         )
     bounds = _checked_edges(edges)
-    outcomes = attempt(analysed(ds, chosen), lambda data: _binned(data.windows, bounds))
+    outcomes = attempt(
+        analysed(ds, chosen), lambda data: _binned(data.windows, bounds, data.intervals.resolution)
+    )
     attrs = {"long_name": "time since the last reinforcer, mid-bin", "units": "s"}
     along = xr.DataArray(_middles(bounds), dims="time_since_reinforcer", attrs=attrs)
     return labelled(ds, outcomes, _RATE_MEASURES, chosen, along=along)

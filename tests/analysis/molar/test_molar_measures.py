@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,15 @@ def test_steady_responding_is_flat_whatever_the_intervals():
     errors = (found["response_rate"] / 120 - 1) * np.sqrt(found["response_count"])
     assert 10 <= found.sizes["time_since_reinforcer"] <= 35
     assert abs(errors).max() < 3.5
+
+
+@pytest.mark.parametrize("analysis", ["default", "paper"])
+def test_steady_responding_is_flat_on_a_clock_that_the_bins_do_not_fit(analysis):
+    responses = np.random.default_rng(1).exponential(0.5, 40000).cumsum().round()
+    exact = session([responses, [], responses[::40]], duration=responses[-1])
+    ds = dataset.from_sessions([dataclasses.replace(exact, clock="rounded", resolution=1.0)])
+    found = interval_rates(ds, np.arange(0, 10, 1.5), analysis=analysis)
+    np.testing.assert_allclose(found["response_rate"], 120, rtol=0.07)
 
 
 def test_autocorrelation_is_pearsons_and_spans_no_sessions():
