@@ -20,6 +20,7 @@ from simbouts.errors import InputError
 LEVELS = ("subsystem", "mode", "module", "action")
 KINDS = ("per_step", "next", "count")
 _CHOICE = "choice"
+_NOT_ACTS = ("reinforcer", "state", "stimulus_on", "stimulus_off")
 
 
 def names_at(states: Sequence[str] | np.ndarray, level: str) -> np.ndarray:
@@ -182,11 +183,21 @@ def transition_matrix(
 
 
 def _options(config: dict[str, Any], group: str, states: list[str]) -> Iterator[tuple]:
-    """Yield each option of a learning parent: its path, and the levers that only it works."""
-    model = ((config["groups"] or {}).get(group) or {}).get("model", config["model"])
+    """Yield each option of a learning parent: its path, the levers that only it works, and for
+    each learning parent from the top down to its own, whether a reinforcer forces a choice."""
+    design = (config["groups"] or {}).get(group) or {}
+    model = design.get("model", config["model"])
+    printed = (model | (config["params"] or {}) | (design.get("params") or {})).get("as_printed")
     nodes = {"": model.get("system")}
     for level in LEVELS:
         nodes |= model.get(f"{level}s") or {}
+
+    def learns(name: str) -> bool:
+        return (nodes.get(name) or {}).get("rule", "markov") != "markov"
+
+    def forces_choice(name: str) -> bool:
+        variant = (nodes[name].get("as_printed") or {}) if printed else {}
+        return (nodes[name] | variant).get("choose_after_reinforcer", True)
 
     def levers(paths: list[list[str]]) -> set[str]:
         return {(nodes.get(path[-1]) or {}).get("records", "") for path in paths}
@@ -196,22 +207,28 @@ def _options(config: dict[str, Any], group: str, states: list[str]) -> Iterator[
         tuple(path[: depth + 1])
         for path in paths
         for depth in range(1, len(path))
-        if (nodes.get(path[depth - 1]) or {}).get("rule", "markov") != "markov"
-        and path[depth] != _CHOICE
+        if learns(path[depth - 1]) and path[depth] != _CHOICE
     )
     for option in dict.fromkeys(options):
         own = levers([path for path in paths if tuple(path[: len(option)]) == option])
         others = levers([path for path in paths if tuple(path[: len(option)]) != option])
-        yield option[1:], set() if (own & others) - {""} else own - {""}
+        forcing = [forces_choice(name) for name in option[:-1] if learns(name)]
+        yield option[1:], set() if (own & others) - {""} else own - {""}, forcing
 
 
 def _analysed_events(ds: xr.Dataset) -> np.ndarray:
-    """Return the count of analysed events over (animal, phase, event type)."""
+    """Return the count of analysed events over (animal, phase, event type).
+
+    A reinforcer counts only if it came at once, in the step of an act.
+    """
     kinds = ds.sizes["event_type"]
     counts = np.zeros((ds.sizes["animal"], ds.sizes["phase"], kinds), np.int64)
     animals, phases = ds.get_index("animal"), ds.get_index("phase")
     for one in dataset.sessions(ds):
-        codes = one.event[np.searchsorted(one.time, one.analysed_from, side="right") :]
+        acts = np.array([kind.name not in _NOT_ACTS for kind in one.types], bool)[one.event]
+        counted, fed = one.time > one.analysed_from, one.mask("reinforcer")
+        counted[fed] &= np.isin(one.time[fed], one.time[acts])
+        codes = one.event[counted]
         place = animals.get_loc(one.animal), phases.get_loc(one.phase)
         counts[place] += np.bincount(codes, minlength=kinds)
     return counts
@@ -222,8 +239,9 @@ def choice_and_stay(ds: xr.Dataset) -> pd.DataFrame:
     """Return the probabilities of Yamada and Kanemura's (2020) Fig. 3, in the analysed window.
 
     There is a row for each animal, phase and option of a learning parent. `p_choose` is its share
-    of the choices. `p_stay` is 1 - `exits` / `responses`, for an option with a record of its own.
-    The exits include those that its `reinforcers` force.
+    of the choices. `p_stay`, for an option with a record of its own, is their Eq. 5: the share of
+    stays among the `responses` that left the animal free to stay. Where a reinforcer forces a
+    choice, those exclude the `reinforcers`, which `exits` includes.
     """
     ds = dataset.check(ds)
     tallies, config = _tallies(ds), json.loads(ds.attrs.get("config", "{}"))
@@ -240,23 +258,26 @@ def choice_and_stay(ds: xr.Dataset) -> pd.DataFrame:
         own = tallies.isel(animal=members)
         states = ds["state"].values[own["state_time"].notnull().any(("animal", "phase"))]
         counts = own["transition_count"].values
-        for option, records in _options(config, group, states.tolist()):
+        for option, records, (*above, forces) in _options(config, group, states.tolist()):
             within = under(option[:-1], "to")
             choices = under((*option[:-1], _CHOICE), "from") & within
-            leaving = under(option, "from") & ~under(option, "to") & within
-            chosen, exits = (
+            leaving = under(option, "from") & ~under(option, "to")
+            chosen, exits, overruled = (
                 counts[..., moves].sum(axis=-1).ravel()
-                for moves in (choices & under(option, "to"), leaving)
+                for moves in (choices & under(option, "to"), leaving & within, leaving & ~within)
             )
             responses, reinforcers = (
                 events[members][..., np.isin(record, list(records)) & kind].sum(axis=-1).ravel()
                 for kind in (name != "reinforcer", name == "reinforcer")
             )
+            # A higher learning parent decides first, and what it ends is not this one's to end.
+            forced = reinforcers * (forces and not any(above))
+            free = responses - forced - overruled * bool(above)
             columns = {
                 "parent": ("system", *option)[-2],
                 "option": option[-1],
                 "p_choose": chosen / counts[..., choices].sum(axis=-1).ravel(),
-                "p_stay": np.where(responses, 1 - exits / responses, np.nan),
+                "p_stay": np.where(free > 0, np.clip(1 - (exits - forced) / free, 0, 1), np.nan),
                 "exits": exits,
                 "responses": responses if records else np.nan,
                 "reinforcers": reinforcers if records else np.nan,

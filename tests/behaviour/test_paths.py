@@ -59,8 +59,25 @@ def test_choosing_and_staying_in_the_learning_models(model, choose, stay):
     operant = table.query("option == 'operant'").mean(numeric_only=True)
     assert operant["p_choose"] == pytest.approx(choose, abs=0.002)
     assert operant["reinforcers"] == 500
-    stays = operant["p_stay"] * operant["responses"]
-    assert stays / (operant["responses"] - 500) == pytest.approx(stay, abs=0.007)
+    assert operant["p_stay"] == pytest.approx(stay, abs=0.007)
+
+
+def test_staying_is_equation_5_whether_or_not_a_reinforcer_forces_a_choice():
+    groups = {"forced": {}, "printed": {"params": {"as_printed": True}}}
+    # With no learning the values stay as given, and Eq. 5 is exp(-1 / 3.5).
+    ds = simbouts.simulate(
+        "dual",
+        groups=groups,
+        params={"alpha_rft": 0, "alpha_ext": 0},
+        initial_values={"q_cost": {"operant": 1}},
+        schedule="VR3",
+        reinforcers=4000,
+        cohort=1,
+        variation=0,
+        seed=1,
+    )
+    operant = paths.choice_and_stay(ds).query("option == 'operant'")
+    np.testing.assert_allclose(operant["p_stay"], np.exp(-1 / 3.5), atol=0.02)
 
 
 def test_a_choice_that_takes_no_time_has_no_stays():

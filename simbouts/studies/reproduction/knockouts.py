@@ -94,8 +94,6 @@ def knockouts(run: Run) -> Outcome:
     findings |= changes(measures, {"slope": "slope of the right limb"})
     for group, verdicts in by_group(measures["verdict"]).items():
         findings["log-survivor plot", group] = most_common(verdicts)
-    dual = chances.query("group == 'dual' and option == 'operant'").sum(numeric_only=True)
-    stay = (dual["responses"] - dual["exits"]) / (dual["responses"] - dual["reinforcers"])
     return Outcome(
         findings,
         [
@@ -111,7 +109,7 @@ def knockouts(run: Run) -> Outcome:
                 "After the paper's Fig. 3. The mean chance of choosing each option, and of staying "
                 "in it or leaving it after an act.",
             ),
-            "A reinforced response always leads to Choice, and counts here as leaving. After an "
-            f"unreinforced one the dual model stays with a chance of {stay:.3f}.",
+            "A reinforced response always leads to Choice. So the chance of staying in Operant is "
+            "that of Eq. 5, after unreinforced responses.",
         ],
     )

@@ -49,6 +49,7 @@ STEPWISE = [
     ("yk_tandem", "q", "VR4", 0.186, 0.005),
     ("yk_tandem", "q", "VR8", 0.164, 0.005),
     ("yk_knockouts", "chance of choosing Operant", "dual", 0.097, 0.001),
+    ("yk_knockouts", "chance of staying in Operant", "dual", 0.717, 0.004),
     ("yk_herrnstein", "k", "dual", 194.7, 1.6),
     ("yk_herrnstein", "a", "dual", 1.90, 0.05),
 ]
