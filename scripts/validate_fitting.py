@@ -1,16 +1,21 @@
 """Print the tables of docs/fitting.md.
 
-python scripts/validate_fitting.py [recovery] [comparison] [speed]    # default: all three
-python scripts/validate_fitting.py recording FILE                     # a FED3 file of FR 1, left
+python scripts/validate_fitting.py [recovery] [laboratory] [comparison] [speed]   # default: all
+python scripts/validate_fitting.py recording FILE    # a FED3 file of FR 1, left
 """
 
+import dataclasses
 import sys
 import time
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 import simbouts
+from simbouts import dataset
+from simbouts.studies.fitting import Fit
 
 FREE = ["beta", "w_cost", "p_response"]
 MODELS = ["dual", "no_cost", "no_choice"]
@@ -31,29 +36,47 @@ def show(rows: list[dict]) -> None:
     print(flush=True)
 
 
+def scores(case: str, fit: Fit, ds: xr.Dataset) -> Iterator[dict]:
+    for name, own in fit.estimates.groupby("parameter", sort=False):
+        parameter, _, phase = name.partition("@")
+        true = ds[parameter].sel(phase=phase or ds["phase"].values[0]).values
+        estimate = own["estimate"].to_numpy()
+        covered = ((own["low"] <= true) & (true <= own["high"])).to_numpy()
+        both = (FIRST, ANIMALS)
+        correlations = (np.corrcoef(true[:n], estimate[:n])[0, 1] for n in both)
+        yield {
+            "Case": case,
+            "Parameter": f"`{name}`",
+            "Correlation": " / ".join(f"{r:.3f}" for r in correlations),
+            "Coverage": " / ".join(f"{covered[:n].mean():.0%}" for n in both),
+            "Width": f"{((own['high'] - own['low']) / estimate).median():.0%}",
+            "Poorly determined": f"{own['poorly_determined'].mean():.0%}",
+            "False misfits": int(own["misfit"].sum()),
+        }
+
+
 def recovery() -> None:
-    rows = []
+    rows: list[dict] = []
     for seed, (case, design) in enumerate(CASES.items(), start=1):
         ds = simbouts.simulate(cohort=ANIMALS, vary=dict.fromkeys(FREE, 0.1), seed=seed, **design)
-        fit = simbouts.fit(ds, free=FREE, seed=seed, workers=None)
-        for name, own in fit.estimates.groupby("parameter", sort=False):
-            true, estimate = ds[name].values[:, 0], own["estimate"].to_numpy()
-            covered = ((own["low"] <= true) & (true <= own["high"])).to_numpy()
-            both = (FIRST, ANIMALS)
-            rows.append(
-                {
-                    "Case": case,
-                    "Parameter": f"`{name}`",
-                    "Correlation": " / ".join(
-                        f"{np.corrcoef(true[:n], estimate[:n])[0, 1]:.3f}" for n in both
-                    ),
-                    "Coverage": " / ".join(f"{covered[:n].mean():.0%}" for n in both),
-                    "Width": f"{((own['high'] - own['low']) / estimate).median():.0%}",
-                    "Poorly determined": f"{own['poorly_determined'].mean():.0%}",
-                    "False misfits": int(own["misfit"].sum()),
-                }
-            )
+        rows += scores(case, simbouts.fit(ds, free=FREE, seed=seed, workers=None), ds)
     show(rows)
+
+
+def laboratory() -> None:
+    """Fit a drug study that has lost its design, and whose times were rounded to 1 s."""
+    study = {"schedule": "VI60", "pretraining": {"schedule": "VI60", "reinforcers": 100}}
+    drug = {"params": {"reward_operant": np.random.default_rng(8).uniform(0.5, 1, ANIMALS)}}
+    sessions: dict = {"cohort": ANIMALS, "sessions": 3, "duration": 3600, "seed": 8}
+    ds = simbouts.simulate(experiment=study | {"phases": {"off": {}, "drug": drug}}, **sessions)
+    clock: dict = {"clock": "rounded", "resolution": 1.0, "analysed_from": 0.0, "stop": "recorded"}
+    recorded = dataset.from_sessions(
+        [dataclasses.replace(s, time=np.floor(s.time + 0.5), **clock) for s in dataset.sessions(ds)]
+    )
+    experiment = study | {"phases": {"off": {}, "drug": {}}}
+    free = [*FREE, "reward_operant@drug"]
+    fit = simbouts.fit(recorded, experiment=experiment, free=free, seed=8, workers=None)
+    show(list(scores("Drug study, 1 s clock", fit, ds)))
 
 
 def comparison() -> None:
@@ -92,7 +115,7 @@ def recording(path: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"recovery": recovery, "comparison": comparison, "speed": speed}
+    parts = {part.__name__: part for part in (recovery, laboratory, comparison, speed)}
     if sys.argv[1:2] == ["recording"]:
         recording(sys.argv[2])
     else:
