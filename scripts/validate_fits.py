@@ -86,7 +86,7 @@ def bounces(animals: int) -> Rows:
 
 def licks(animals: int) -> Rows:
     """Recovery of bursts of licks."""
-    cases = [(Licks(), irts, 0.002) for irts in (300, 1000, 5000)]
+    cases = [(Licks(), irts, 0.002) for irts in (100, 300, 1000, 5000)]
     cases += [(Licks(), 1000, tick) for tick in (0.01, 0.05, 0.1)]
     cases += [(Licks(length), 1000, 0.002) for length in (5, 60)]
     cases += [

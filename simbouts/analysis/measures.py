@@ -182,7 +182,7 @@ def _choose_family(results: list[_Result], chosen: Settings) -> tuple[str, dict[
     # Where limbs stand clear of each other a rhythmic fit changes little, so a minority can ask.
     skirted = sum(o[RHYTHMIC].skirted for o in voters)
     without = sum(o[RHYTHMIC].reason == _NO_RHYTHM for o in voters)
-    rhythmic = best == "lognormal" and skirted > without and 4 * skirted >= len(voters)
+    rhythmic = best == "lognormal" and skirted > without and 10 * skirted >= len(voters)
     return RHYTHMIC if rhythmic else best, totals
 
 

@@ -61,6 +61,7 @@ class RhythmFit(Measured, Rhythm):
 
     reason: str
     confidence: float
+    pause_count: int
     _logs: list[list[float]] = field(repr=False)
     _sample: Sample = field(repr=False)
 
@@ -87,7 +88,7 @@ def has_skirt(rhythm: Rhythm) -> bool:
     return share_below(beat, median, spread) > (_OVERLAP if sigma <= _SHARP else SKIRT_SHARE)
 
 
-def _mean_pause(pauses: Sample, criterion: float, sigma: float) -> tuple[float, float]:
+def _mean_pause(pauses: Sample, criterion: float) -> tuple[float, float]:
     """Return the mean of a Kaplan-Meier curve of excesses, and the standard error of its log."""
     excess, longer = pauses.survivor()
     shares = -np.diff(np.append(longer, 0.0), prepend=1.0)
@@ -95,9 +96,13 @@ def _mean_pause(pauses: Sample, criterion: float, sigma: float) -> tuple[float, 
     mean = shares @ times
     if pauses.size < 2:
         return mean, math.inf
-    # A sample of pauses seldom holds the longest, so the fitted limb has its say on their spread.
-    fitted = math.expm1(sigma**2) * (1 - criterion / mean) ** 2
-    variance = max(shares @ (times / mean - 1) ** 2, fitted)
+    # A sample of pauses seldom holds the longest, so their spread is also judged as that of a
+    # log-normal. Only its upper half is measured: an excess near zero says nothing of the tail.
+    logs = np.log(times - criterion)
+    upper = np.maximum(logs - logs[shares.cumsum().searchsorted(0.5 - 1e-9)], 0)
+    spread = 2 * shares @ upper**2
+    lognormal = spread + spread**2 / 2
+    variance = max(shares @ (times / mean - 1) ** 2, lognormal)
     return mean, math.sqrt(variance / (pauses.size - 1))
 
 
@@ -123,7 +128,7 @@ def fit_rhythm(fit: BoutFit, data: Sample, beats: float) -> RhythmFit | None:
         _, median, sigma = fit_sample(pauses, "lognormal", 1, fit.confidence).parameters[:, 0]
         mean = counts @ times / within
         error = math.sqrt(counts @ (times / mean - 1) ** 2) / within
-        mean_pause, pause_error = _mean_pause(pauses, criterion, sigma)
+        mean_pause, pause_error = _mean_pause(pauses, criterion)
         logs = [
             [-math.log(mean), -math.log(mean_pause), math.log(within / between)],
             [error, pause_error, math.sqrt(1 / within + 1 / between)],
@@ -141,6 +146,7 @@ def fit_rhythm(fit: BoutFit, data: Sample, beats: float) -> RhythmFit | None:
         sigma,
         reason,
         fit.confidence,
+        complete.size,
         logs,
         data,
     )

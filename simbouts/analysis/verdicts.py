@@ -12,6 +12,7 @@ from simbouts.analysis.rhythms import RHYTHMIC, RhythmFit, fit_rhythm, has_skirt
 from simbouts.analysis.samples import Sample
 
 BOUTS, NO_BOUTS, UNDETERMINED = "bouts", "no bouts", "undetermined"
+_FEWEST_PAUSES = 3
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,16 @@ def weigh(data: Sample, chosen: Settings) -> Evidence:
         judge, gain = rhythm, single.bic - best.bic
         # Stragglers just past the criterion are only the tail of the rhythm.
         apart = rhythm.bout_initiation_rate * rhythm.pause_criterion <= 0.5
-        unexplained = False
+        certain, unexplained = rhythm.pause_count >= _FEWEST_PAUSES, False
     else:
         judge = limbs = min(two.values(), key=lambda fit: (bool(fit.reason), score(fit)))
         gain = single.bic - min(two.values(), key=lambda fit: (bool(fit.reason), fit.bic)).bic
-        apart = _apart(limbs, chosen)
+        apart, certain = _apart(limbs, chosen), limbs.least_separation >= chosen.min_separation
         # A skirt may hide pauses, so it neither shows bouts nor rules them out.
         unexplained = best.reason == SKIRT and single.bic - best.bic > margin
     # One broad log-normal can edge out two true exponential limbs, which is no proof of absence.
     contested = gain > (-margin if single.family == "lognormal" else 0)
-    if apart and gain > margin and judge.least_separation >= chosen.min_separation:
+    if apart and certain and gain > margin:
         verdict = BOUTS
     elif (
         data.size < chosen.decisive_irts

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from simbouts import analysis, dataset
 from simbouts.analysis.mixtures import Mixture
+from simbouts.analysis.rhythms import Rhythm
 from simbouts.analysis.samples import sample
 from simbouts.errors import InputError
 from simbouts.plots.style import (
@@ -101,6 +102,8 @@ def log_survivor(
         if fit.resolution:
             times = np.unique(np.rint(times / fit.resolution)) * fit.resolution
         ax.plot(times, fit.survivor(times), linewidth=1, **_FIT)
+        if isinstance(fit, Rhythm):
+            ax.axvline(fit.pause_criterion, color=GREY, ls="--", lw=0.8, label="Pause criterion")
         ax.legend(loc="upper right")
     if log_time:
         log_axis(ax, "x")

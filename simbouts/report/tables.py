@@ -48,6 +48,9 @@ def means_table(measures: xr.Dataset, summary: pd.DataFrame) -> tuple[pd.DataFra
     if lone:
         return table, f"Estimates with {level} confidence intervals from the animal's own fit."
     caption = f"Means with {level} confidence intervals over animals."
+    floor = (summary["measure"] == "bout_length").astype(int)
+    if ((summary["low"] == floor) & (summary["mean"] > floor)).any():
+        caption += " Intervals stop at the least possible value."
     return table, caption + (" n counts replicates, where they are fewer." if fewer.any() else "")
 
 

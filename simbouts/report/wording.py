@@ -200,7 +200,8 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
             * (record["family"] == "auto")
             + "We took the narrow limb's median as the animal's beat, and each IRT of over "
             f"{chosen.min_separation:g} beats as lying between bouts. The measures were counted "
-            "from the IRTs so divided. To show bouts, pauses had to average twice that time."
+            "from the IRTs so divided. To show bouts, an animal needed three such "
+            "pauses or more, averaging twice that time."
         )
     elif chosen.family == "lognormal":
         said.append("A fit whose slow limb was only a skirt round the fast one gave no measures.")

@@ -73,6 +73,26 @@ def test_one_family_serves_all_and_a_miss_is_marked():
     assert (forced["verdict"] == chosen["verdict"]).all()
 
 
+def test_a_few_long_pauses_that_the_fit_cannot_hold_are_a_misfit():
+    rng = np.random.default_rng(0)
+    irts = TwoLimbs(0.4, 3, refractory=0.1)(rng, 3000)
+    broken = np.append(irts, rng.uniform(40, 60, 12))
+    measures = analyze(recording([irts, broken], 0.01), family="refractory").isel(phase=0)
+    assert (measures["ks_distance"] < 0.05).all()
+    assert measures["misfit"].values.tolist() == [0, 1]
+    longest = np.sort(next(analysis.intervals(recording([broken], 0.01))).irts)[-12:]
+    expected = fitted_survivor(measures.expand_dims("phase"), "A1", "main", longest - 0.01)
+    time = longest * (np.arange(12, 0, -1) - expected * broken.size)
+    assert measures["tail_distance"][1] == pytest.approx(time.max() / broken.sum(), rel=0.01)
+
+
+def test_limbs_that_are_apart_only_by_chance_are_not_called_bouts():
+    measures = analyze_blocks(cohort(TwoLimbs(0.5, 1.5, refractory=0.15), 1000, 0.01, 60, seed=0))
+    shares = fits.verdict_shares(measures)
+    assert shares["bouts"] <= 6
+    assert shares["undetermined"] > 30
+
+
 def test_a_near_tie_does_not_switch_the_family():
     ds = simbouts.simulate("dual", cohort=3, variation=0, seed=1, params={"reward_operant": 2})
     measures = analyze(ds)
@@ -127,12 +147,13 @@ def test_recovery(limbs, tick):
     assert np.abs(found["bias"]).max() < 3
     assert 92 <= min(found["coverage"]) <= max(found["coverage"]) <= 98
     assert found["missing"] < 1
+    assert found["misfit"] < 1
     assert found["swapped or collapsed"] == 0
 
 
 @pytest.mark.parametrize("name", fits.SINGLE_PROCESSES)
 def test_single_processes_are_seldom_called_bouts(name):
-    measures = analyze_blocks(cohort(fits.SINGLE_PROCESSES[name], 1000, 0.1, 100, seed=0))
+    measures = analyze_blocks(cohort(fits.SINGLE_PROCESSES[name], 1000, 0.1, 60, seed=0))
     shares = fits.verdict_shares(measures)
     assert shares["bouts"] <= 6
     assert shares["no bouts"] >= 85

@@ -38,7 +38,7 @@ def example(page: Page, results: Results) -> None:
     figure, axes = new_figure(2, 2, height=4.2)
     # On linear time, rare long pauses would press everything else against the axis.
     typical, longest = np.quantile(irts.irts[irts.irts > 0], [0.5, 0.999], method="higher")
-    log_time = bool(longest > 1000 * typical or row["pause_criterion"] > 0)
+    log_time = bool(longest > 200 * typical or row["pause_criterion"] > 0)
     plots.log_survivor(irts, fit, log_time=log_time, ax=axes[0])
     plots.irt_histogram(irts, fit, ax=axes[1])
     plots.goodness_of_fit(irts, fit, ax=axes[2])
@@ -47,7 +47,12 @@ def example(page: Page, results: Results) -> None:
         + (f" in phase {row['phase']}" if results.measures.sizes["phase"] > 1 else "")
         + (", whose fit is of median quality among the longer records" if len(ranked) > 2 else "")
         + f" ({row['irt_count']:,} IRTs; verdict: {row['verdict']}). (A) Log-survivor plot. "
-        "(B) Log IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
+        + (
+            "The fit misses the longest pauses. "
+            if row["tail_distance"] > results.settings.misfit_distance
+            else "Any gap in its tail is small, or within chance for so few IRTs. "
+        )
+        + "(B) Log IRTs. (C) The fit's error, over the 95% Kolmogorov-Smirnov band."
     )
     lengths = analysis.bout_lengths(part, results.measures)
     if lengths["bouts"].sum() >= _FEWEST_BOUTS:
