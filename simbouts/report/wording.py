@@ -194,14 +194,15 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
         said.append(
             f"The shortest {100 * chosen.stray_share:g}% of IRTs counted only as being that short."
         )
+    apart = f"were at least {chosen.min_separation:g} times apart at the lower one-sided 95% limit"
     if chosen.family == RHYTHMIC:
+        apart = "it had three pauses or more, whose mean was at least twice the criterion"
         said.append(
             "The IRTs had a sharp peak, and the other limb held short IRTs as well as pauses. "
             * (record["family"] == "auto")
             + "We took the narrow limb's median as the animal's beat, and each IRT of over "
             f"{chosen.min_separation:g} beats as lying between bouts. The measures were counted "
-            "from the IRTs so divided. To show bouts, an animal needed three such "
-            "pauses or more, averaging twice that time."
+            "from the IRTs so divided."
         )
     elif chosen.family == "lognormal":
         said.append("A fit whose slow limb was only a skirt round the fast one gave no measures.")
@@ -211,13 +212,12 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
         "within-bout and between-bout IRT. Bout length, the first response included, is the "
         "reciprocal of the share of between-bout IRTs.",
         f"An animal showed bouts if two limbs improved BIC over one by more than "
-        f"{chosen.min_bic_gain:g} and were at least {chosen.min_separation:g} times apart "
-        "at the lower one-sided 95% limit. It showed none, and had no bout measures, if with "
+        f"{chosen.min_bic_gain:g} and {apart}. It showed none, and had no bout measures, if with "
         f"{chosen.decisive_irts} or more IRTs one limb fitted better or the estimated limbs were "
-        "closer than that. Other animals were undetermined, and their estimates were kept.",
+        "too close. Other animals were undetermined, and their estimates were kept.",
         f"A fit was marked if its Kolmogorov-Smirnov distance exceeded both "
         f"{chosen.misfit_distance:g} and the 5% critical value, or if the tail of its survivor "
-        f"curve was off by over {TAIL_FACTOR:g}-fold (p < 0.001) in pauses that held over "
+        f"curve was off by over {TAIL_FACTOR:g}-fold (p < 0.001) and so misplaced over "
         f"{100 * chosen.misfit_distance:g}% of the time.",
     ]
 
