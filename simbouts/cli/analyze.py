@@ -87,8 +87,11 @@ def main(arguments: Sequence[str]) -> int:
         blocks = _blocks_with_progress(ds)
         measures = analysis.analyze_blocks(blocks, settings, workers=options.workers)
         if not (measures["analysed_time"] > 0).any():
-            raise InputError("No session has any time to analyse. Check --start and --stimulus.")
-        further = further_analyses(ds, also, settings)
+            raise InputError(
+                "No session has any time to analyse. Check --start and --stimulus; a run that "
+                "stopped before its analysed window needs --start 0."
+            )
+        further = further_analyses(ds, also, settings, folder)
         report.write_results(ds, measures, folder, report=not options.no_report, further=further)
         dataset.save(measures, folder / MEASURES_FILE)
     print(f"{report.terminal_table(measures)}\n\nResults are in {options.out}")
