@@ -19,6 +19,8 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
     try:
         with Path(path).open("rb") as file:
             content = OmegaConf.to_container(OmegaConf.load(file))
+    except yaml.reader.ReaderError:
+        raise InputError(f"{path} is not plain UTF-8 text. Save it as that.") from None
     except (OSError, yaml.YAMLError, OmegaConfBaseException) as error:
         raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simbouts.defaults import CONF
+from simbouts.errors import InputError
 
 _KEYS = """\
 common overrides (docs/experiments.md lists them all):
@@ -33,7 +34,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
+    options, flags = _parser().parse_known_intermixed_args(arguments)
+    if flags:
+        raise InputError(
+            f"'run' has no {flags[0]}. Its settings are KEY=VALUE, as in out=DIR overwrite=true."
+        )
     if options.multirun:
         from simbouts.cli import sweep
 

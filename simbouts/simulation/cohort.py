@@ -13,7 +13,7 @@ from simbouts.draws import NEVER
 from simbouts.errors import InputError
 from simbouts.simulation import results
 from simbouts.simulation.animal import Animal
-from simbouts.simulation.configuration import Config, compose
+from simbouts.simulation.configuration import Config, from_keywords
 from simbouts.simulation.design import make_design
 from simbouts.simulation.experiment import Experiment
 from simbouts.simulation.limits import worker_count
@@ -29,7 +29,12 @@ class Cohort(mesa.Model):
 
     def __init__(self, model: Any = None, *, config: Config | None = None, **settings: Any) -> None:
         if config is None:
-            config = compose(model=model, **{"workers": 1} | settings)
+            if settings.get("analysis") is not None:
+                raise InputError(
+                    "Simulating does no analysis. Give 'analysis' to simbouts.analyze() or to "
+                    "simbouts.measure()."
+                )
+            config = from_keywords(model, settings)
         self.design = design = make_design(config)
         super().__init__(rng=design.seed)
         self.step_length = config["step_length"]
@@ -43,6 +48,12 @@ class Cohort(mesa.Model):
         self._stepped_to = self._furthest = 0.0
         for seat in range(design.animals):
             Animal(self, seat)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self).get("model_names", ()) and not hasattr(self, name):
+            # Kept as an ordinary attribute it would look changed and do nothing.
+            raise InputError(f"{name} is each animal's own. Use agents.set('{name}', VALUE).")
+        super().__setattr__(name, value)
 
     @property
     def step_length(self) -> float:

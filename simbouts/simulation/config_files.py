@@ -4,10 +4,12 @@ import functools
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra.core.config_store import ConfigStore
 
 from simbouts.defaults import CONF, read_yaml
@@ -25,9 +27,10 @@ def built_in(group: str) -> tuple[str, ...]:
 def find(group: str, name: str, folder: Path = Path()) -> Path:
     """Return the file for a built-in name, for a name in the user's folder, or for a path."""
     if name.lower().endswith(_SUFFIXES):
-        if not (folder / name).is_file():
-            raise InputError(f"There is no {group} file {folder / name}.")
-        return folder / name
+        file = folder / Path(name).expanduser()
+        if not file.is_file():
+            raise InputError(f"There is no {group} file {file}.")
+        return file
     places = dict.fromkeys([folder, Path("conf", group)])
     own = [f for place in places for s in _SUFFIXES if (f := place / f"{name}{s}").is_file()]
     if name not in built_in(group):
@@ -55,9 +58,37 @@ def content_of(group: str, given: Any, folder: Path = Path()) -> tuple[dict[str,
     content = read_yaml(file)
     if not content:
         raise InputError(f"The {group} file {file} is empty.")
+    if not file.is_relative_to(CONF):
+        _refuse_misread(yaml.compose(file.read_bytes()), file)
+    if isinstance(content.get("defaults"), str):
+        content["defaults"] = [content["defaults"]]
     if group == "model":
         content["name"] = content.get("name") or file.stem
     return content, file.parent
+
+
+def _refuse_misread(node: yaml.Node | None, file: Path) -> None:
+    """YAML takes 010 for 8 and the name 10:30 for 630, and keeps only the last of equal numbers."""
+
+    def refuse(culprit: yaml.Node, problem: str) -> None:
+        raise InputError(f"{file}, line {culprit.start_mark.line + 1}: {culprit.value} {problem}")
+
+    if isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, value in node.value:
+            if key.tag.endswith((":int", ":float")):
+                number = yaml.safe_load(key.value)
+                if number in seen:
+                    refuse(key, "is there twice. Give each its own name.")
+                if str(number) != key.value:
+                    refuse(key, f"would be read as {number}. Put the name in quotes.")
+                seen.add(number)
+            _refuse_misread(value, file)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _refuse_misread(item, file)
+    elif node and node.tag.endswith(":int") and re.fullmatch(r"0+[1-7][0-7]+", node.value):
+        refuse(node, f"would be read as {int(node.value, 8)}. Drop the leading zero.")
 
 
 def hydra_name(group: str, given: Any, folder: Path = Path(), depth: int = 0) -> str:

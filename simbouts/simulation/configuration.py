@@ -12,7 +12,8 @@ import hydra
 import numpy as np
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException, OverrideParseException
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
@@ -21,28 +22,43 @@ from simbouts.defaults import CONF
 from simbouts.errors import InputError, unknown
 from simbouts.simulation import config_files
 from simbouts.simulation.config_files import GROUPS, hydra_name
+from simbouts.simulation.overridden import refuse_overridden
 
 Config = dict[str, Any]
 
 _REPLACED_BY_GROUPS = ("cohort", "variation", "initial_values", "pretraining", "chamber_size")
+# For these a keyword of None means none. For the others it means that nothing was given.
+_REMOVABLE = ("pretraining", "counterbalance", "stimuli", "max_wait", "initial_values")
+_COMMAND_KEYS = {
+    **dict.fromkeys(("out", "overwrite"), "write the result with simbouts.save()"),
+    "report": "see simbouts.report.write_results()",
+    "preview": "use simbouts.preview()",
+    "keep_events": "simulate() keeps the events, and measure() does not",
+}
+# Kept from Hydra's grammar, which has no room for every path or sentence.
+TEXT_KEYS = ("out", "description")
 
 
 def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
     """Return the full configuration. Overrides and keywords win over an experiment's file."""
-    settings = plain({key: value for key, value in settings.items() if value is not None})
+    settings = plain({k: v for k, v in settings.items() if v is not None or k in _REMOVABLE})
     rest, given, added = [], set(settings), set()
+    if isinstance(settings.get("model"), dict) and not _is_whole("model", settings["model"]):
+        given |= {f"model.{name}" for name in settings["model"]}
     for override in overrides:
         typed, equals, value = override.partition("=")
         key = typed.lstrip("+")
         if not equals or key.startswith("~"):
-            raise InputError(f"Cannot read '{override}'. Write KEY=VALUE, as in cohort=20.")
+            example = f"experiment={key}" if key.endswith((".yaml", ".yml")) else "schedule=VI30"
+            raise InputError(
+                f"Cannot read '{override}'. Write KEY=VALUE with no spaces, as in {example}."
+            )
         if key.startswith(("hydra.", "hydra/")):
             raise InputError(f"{key} is for launching a sweep. Add -m, or leave it out.")
         given.add(key)
         if typed != key:
             added.add(".".join(key.split(".")[:2]))
-        if key in (*GROUPS, "out"):
-            # Kept from Hydra's grammar, which has no room for every path.
+        if key in (*GROUPS, *TEXT_KEYS):
             settings[key] = value.strip("'\"")
         else:
             # Unknown keys are refused below, with a better message than Hydra's.
@@ -50,14 +66,33 @@ def compose(overrides: Sequence[str] = (), /, **settings: Any) -> Config:
     chosen = {group: settings.pop(group) for group in GROUPS if group in settings}
     selections = tuple(_selections(chosen))
     config = _merged(copy.deepcopy(_composed(selections, tuple(rest))), settings)
-    checks.mapping(config, "the configuration", _composed(()))
+    _refuse_unknown_keys(config)
     if "experiment" in chosen:
         _refuse_new_names(config, _composed(selections), added)
     _let_the_caller_win(config, given)
+    refuse_overridden(config)
     for group in checks.mapping(config["groups"], "groups").values():
         if isinstance(group, dict) and "model" in group:
             group["model"] = model_config(group["model"])
     return config
+
+
+def from_keywords(model: Any, settings: Mapping[str, Any]) -> Config:
+    """Return the configuration of a Python call, which writes no files and uses one thread."""
+    for key in sorted(settings.keys() & _COMMAND_KEYS.keys()):
+        raise InputError(f"'{key}' is for the command line. In Python, {_COMMAND_KEYS[key]}.")
+    return compose(model=model, **{"workers": 1, **settings})
+
+
+def parsed_value(override: str) -> Override:
+    """Parse with Hydra's grammar, which has no room for a key with accents or spaces."""
+    try:
+        return OverridesParser.create().parse_override(f"key={override.partition('=')[2]}")
+    except HydraException:
+        raise InputError(
+            f"Cannot read '{override}'. A schedule has no brackets, as in schedule=VT120+VR4, and "
+            "a value with accents needs both kinds of quotes, as in \"KEY='VALUE'\"."
+        ) from None
 
 
 def model_config(model: Any, folder: Path = Path()) -> Config:
@@ -136,6 +171,18 @@ def _merged(base: Any, changes: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
+def _refuse_unknown_keys(config: Config) -> None:
+    known = _composed(())
+    for key in config.keys() - known.keys():
+        name = key.removeprefix("model.")
+        if name in checks.mapping(config["model"], "model"):
+            raise InputError(
+                f"{name} belongs to the model. Write model.{name}=VALUE on the command line, or "
+                f"params: {{{name}: VALUE}} in a file or in Python."
+            )
+    checks.mapping(config, "the configuration", known)
+
+
 def _refuse_new_names(config: Config, experiment: Config, added: set[str]) -> None:
     """A misspelt group or phase would be added, and the one that was meant left as it was."""
     for key in ("groups", "phases"):
@@ -164,6 +211,9 @@ def _let_the_caller_win(config: Config, given: set[str]) -> None:
     own_models = [isinstance(group, dict) and "model" in group for group in groups]
     if own_models and all(own_models) and (on_model or "model" in given):
         raise InputError("Every group names its own model, so 'model' would change nothing.")
+    for key in (key for key in given if key.startswith("model.") and key.count(".") == 2):
+        # The number of a curve is a parameter: model.p_engage.end is p_engage_end.
+        config["params"].pop(key.removeprefix("model.").replace(".", "_"), None)
     for name in sorted(on_model):
         config["params"].pop(name, None)
         if type(config["model"].get(name)) in (int, float) and not any(own_models):
@@ -193,17 +243,12 @@ def _composed(selections: tuple[str, ...], overrides: tuple[str, ...] = ()) -> C
     """Composing files is slow, so the jobs of a sweep share that and differ in their overrides."""
     try:
         config = copy.deepcopy(_selected(selections)) if overrides else _selected(selections)
-        for override in OverridesParser.create().parse_overrides(list(overrides)):
-            if override.is_sweep_override():
-                raise InputError(f"{override.input_line} has several values. For a sweep, add -m.")
+        for override in overrides:
+            parsed = parsed_value(override)
+            if parsed.is_sweep_override():
+                raise InputError(f"{override} has several values. For a sweep, add -m.")
             with open_dict(config):
-                key = override.get_key_element()
-                OmegaConf.update(config, key, override.value(), force_add=True)
+                OmegaConf.update(config, override.partition("=")[0], parsed.value(), force_add=True)
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
-    except OverrideParseException as error:
-        raise InputError(
-            f"Cannot read '{error.override}'. Write KEY=VALUE; a schedule has no brackets, as in "
-            "schedule=VT120+VR4."
-        ) from None
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         raise InputError(f"{str(error).splitlines()[0].rstrip('.')}.") from None

@@ -48,7 +48,7 @@ def _settings(values: dict) -> str:
 def _group_lines(group: Group, usual_wait: float) -> list[str]:
     name = "" if group.name == SINGLE_GROUP else f"Group {group.name}: "
     facts = [
-        f"{group.animals:,} {group.model.name} animals",
+        f"{group.animals:,} {group.model.name} animal{'s' * (group.animals > 1)}",
         f"variation {group.drawing.variation:g}",
     ]
     facts += [f"{group.chamber_size} to a chamber"] * (group.chamber_size > 1)

@@ -86,6 +86,8 @@ def make_design(config: Config) -> Design:
     config = config | {"seed": checks.whole(seed, "seed", 0)}
     specs = checks.mapping(config["groups"], "groups") or {SINGLE_GROUP: {}}
     reader = _GroupReader(config)
+    if not all(name.strip() for name in (*specs, *reader.phases)):
+        raise InputError("A group or a phase has an empty name. Give it one.")
     groups = [reader.group(name, spec) for name, spec in specs.items()]
     groups = [_yoked(group, groups) if group.yoked_to else group for group in groups]
     reader.refuse_what_has_no_effect()
@@ -140,7 +142,7 @@ class _GroupReader:
         }
         usual = checks.mapping(model_spec.get("default_run"), "default_run", PROCEDURE_KEYS)
         below = [self.defaults, usual, config, spec]
-        yoked_to = str(spec.get("yoked_to") or "")
+        yoked_to = "" if spec.get("yoked_to") is None else str(spec["yoked_to"])
         if yoked_to:
             _refuse_own_procedure(spec, [layers[1] for layers in phase_layers.values()])
         phases = [

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import xarray as xr
@@ -10,7 +11,7 @@ import xarray as xr
 from simbouts import dataset
 from simbouts.errors import InputError
 from simbouts.simulation.cohort import Cohort
-from simbouts.simulation.configuration import compose
+from simbouts.simulation.configuration import compose, from_keywords
 from simbouts.simulation.description import describe, estimate_size
 from simbouts.simulation.design import make_design, rule_sources
 
@@ -32,7 +33,7 @@ def simulate(
 
     `model` is a name, a YAML file or a mapping, and so is `experiment`. What is left out comes from
     the experiment, the model or the defaults: 20 `dual` animals on VI 120 for 1,000 reinforcers.
-    Any other key of docs/experiments.md is a keyword too. A fresh seed is in `ds.attrs["seed"]`.
+    Any other key of a design (docs/experiments.md) is a keyword. The seed is in `ds.attrs["seed"]`.
     """
     with Cohort(
         model,
@@ -51,8 +52,16 @@ def simulate(
 
 def preview(model: Any = None, **settings: Any) -> str:
     """Return the design that `simulate` would run with these keywords, and its rough size."""
-    design = make_design(compose(model=model, **settings))
+    design = make_design(from_keywords(model, settings))
     return f"{describe(design)}\n{estimate_size(design)}"
+
+
+def _rule_files(config: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            yield from _rule_files(value)
+        elif key == "rule" and str(value).endswith(".py"):
+            yield value
 
 
 def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> xr.Dataset:
@@ -63,8 +72,17 @@ def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> x
         with dataset.load(os.fspath(source)) as opened:
             stored = opened.attrs
     if "config" not in stored:
-        raise InputError("This dataset was not simulated, so it cannot be run again.")
+        raise InputError(
+            "This dataset holds no simulation's design, so it cannot be run again. Give a result "
+            "of simulate(), or the cohort.nc of a run or of a sweep's job."
+        )
     config = compose(workers=workers) | json.loads(stored["config"])
+    for file in _rule_files(config):
+        if not Path(file).is_file():
+            raise InputError(
+                f"There is no rule file {file}. Work in the folder that the run was started from, "
+                "or save the rule's text, which is in attrs['rules'], at that path."
+            )
     with Cohort(config=config) as animals:
         # Stored code is never run: the user's own copy is, and it has to be the same.
         if rule_sources(animals.design) != json.loads(stored.get("rules", "{}")):

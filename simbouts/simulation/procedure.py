@@ -41,7 +41,8 @@ def make_phase(
     def seconds(key: str) -> float | None:
         longest = MAX_STEPS * model.time_step
         value = given[key]
-        return None if value is None else checks.number(value, key, model.time_step, longest)
+        what = f"{key} (in seconds)" if isinstance(value, str) else key
+        return None if value is None else checks.number(value, what, model.time_step, longest)
 
     count, duration = given["reinforcers"], seconds("duration")
     sessions = checks.whole(given["sessions"], "sessions", high=MAX_SESSIONS)

@@ -14,7 +14,7 @@ from simbouts import analysis, checks, dataset, report
 from simbouts.errors import InputError
 from simbouts.files import new_results
 from simbouts.simulation import Cohort
-from simbouts.simulation.configuration import Config, compose
+from simbouts.simulation.configuration import Config, from_keywords
 from simbouts.simulation.design import Design, make_design
 from simbouts.simulation.limits import refuse_if_no_disk, worker_count
 
@@ -65,7 +65,7 @@ def measure(model: Any = None, *, progress: bool = False, **settings: Any) -> xr
 
     The result has the measures beside the parameters, so it suits a grid or a large random sample.
     """
-    config = checked_design(compose(model=model, **{"workers": 1} | settings)).config
+    config = checked_design(from_keywords(model, settings)).config
     with Cohort(config=config) as cohort:
         return _analysed(cohort, None, progress)[0]
 

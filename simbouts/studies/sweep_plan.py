@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, QuotedString
-from hydra.errors import HydraException
 
 from simbouts import analysis, checks
 from simbouts.analysis.stretches import check_names
 from simbouts.errors import InputError
 from simbouts.simulation.config_files import GROUPS, built_in
-from simbouts.simulation.configuration import Config, compose
+from simbouts.simulation.configuration import TEXT_KEYS, Config, compose, parsed_value
 from simbouts.simulation.description import rehearse
 from simbouts.simulation.design import Design, rule_sources
 from simbouts.studies.running import checked_design
@@ -92,18 +90,12 @@ def _values(override: str) -> list[tuple[str, Any]] | None:
     """Return the text and the value of each choice, or None if this override is not swept."""
     key, _, text = override.partition("=")
     key = key.lstrip("+")
-    if key == "out" or not text:
+    if key in TEXT_KEYS or not text:
         return None
     if key in GROUPS and not re.match(r"""['"]|(glob|choice|sort|shuffle)\(""", text):
         # Hydra's grammar has no room for every path.
         return [(name.strip(),) * 2 for name in text.split(",")] if "," in text else None  # type: ignore[misc]
-    try:
-        parsed = OverridesParser.create().parse_override(override)
-    except HydraException:
-        raise InputError(
-            f"Cannot read '{override}'. Write KEY=A,B,C or KEY=range(1,5); a schedule has no "
-            "brackets, as in schedule=VI120,VT120+VR4."
-        ) from None
+    parsed = parsed_value(override)
     if not parsed.is_sweep_override():
         return None
     if isinstance(pattern := parsed.value(), Glob):

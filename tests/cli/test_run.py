@@ -56,6 +56,7 @@ def test_the_main_command(tmp_path, capsys):
         ("cohort=2.5", "cohort must be a whole number"),
         ("cohort=1e12", "of memory"),
         ("cohort", "KEY=VALUE"),
+        ("--out=x", "as in out=DIR"),
         ("model.p_response=2", "at most 1"),
         ("model.beta=nan", "not nan"),
         ("duration=inf", "duration must be"),

@@ -14,6 +14,14 @@ def _yoked(**own):
     return {"groups": {"a": {}, "b": {"yoked_to": "a", **own}}}
 
 
+def _both(group, phase):
+    return {"groups": {"g": group, "h": {}}, "phases": {"a": phase, "b": phase}}
+
+
+def _null(key):
+    return {"phases": {"a": {}, "b": {key: None}}}
+
+
 @pytest.fixture(autouse=True)
 def nothing_runs(monkeypatch):
     monkeypatch.setattr(loop, "advance", lambda *_: pytest.fail("It started to run."))
@@ -42,7 +50,7 @@ def nothing_runs(monkeypatch):
         ({"phases": TWO, "counterbalance": ["a"]}, "at least two"),
         ({"sessions": 0}, "sessions must be"),
         ({"reinforcers": 2.5}, "reinforcers must be"),
-        ({"duration": "1 h"}, "duration must be"),
+        ({"duration": "1 h"}, r"duration \(in seconds\) must be"),
         ({"analysed": 50}, "analysed"),
         ({"sessions": 2, "analysed": {"last_sessions": 3}}, "from 1 to 2"),
         ({"pretraining": {"schedule": "VI0"}}, "In pretraining"),
@@ -72,6 +80,14 @@ def nothing_runs(monkeypatch):
         ({"grid": {"beta": [1]}, "params": {"beta": 2}}, "Drop one"),
         ({"grid": {"beta": [1]}, "groups": {"a": {"params": {"beta": 2}}}}, "replaces it"),
         ({"experiment": "yoked", "groups": {"mastr": {"cohort": 2}}}, "Did you mean 'master'"),
+        ({"groups": {"": {}, "a": {}}}, "empty name"),
+        ({"beta": 3}, "params: {beta: VALUE}"),
+        (_both({"schedule": "FR2"}, {"schedule": "FR3"}), "groups.g.phases.a.schedule"),
+        (_both({"duration": 60}, {"reinforcers": 3}), "groups.g.duration would change nothing"),
+        (_both({"params": {"beta": 2}}, {"params": {"beta": 3}}), "groups.g.params.beta would"),
+        ({"stimuli": {"t": {"after": 5, "lasts": 5}}, **_null("stimuli")}, "write stimuli: {}"),
+        ({"reinforcers": 9, "duration": 60, **_null("duration")}, "phase 'b': null does not"),
+        ({"model": {"beta": 5}, "vary": {"beta": {"uniform": [1, 2]}}}, "both a value"),
         ({"experiment": "yokd"}, "Did you mean 'yoked'"),
     ],
 )
@@ -87,6 +103,8 @@ def test_a_wrong_design(verb, settings, cause):
         (["experiment=aba", "phases.tandm.sessions=3"], "Unknown phase 'tandm'"),
         (["experiment=yoked", "groups.control.cohort=3"], "Unknown group 'control'"),
         (["schedule=VI30,VI60"], "add -m"),
+        (["method.yaml"], "experiment=method.yaml"),
+        (["groups.b.yoked_to=lésion"], "both kinds of quotes"),
         (["hydra/launcher=joblib"], "Add -m"),
     ],
 )
@@ -97,9 +115,36 @@ def test_a_wrong_override(overrides, cause):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "is empty"), ("phases: {on: {}, off: {}}", "in quotes"), ("cohort: '8'", "not '8'")],
+    [
+        ("", "is empty"),
+        ("phases: {on: {}, off: {}}", "in quotes"),
+        ("cohort: '8'", "not '8'"),
+        ("groups: {1: {}, 1: {cohort: 2}}", "line 1: 1 is there twice"),
+        ("groups: {007: {}}", "read as 7. Put the name in quotes"),
+        ("max_wait: 0600", "read as 384"),
+    ],
 )
 def test_a_wrong_file(text, cause, tmp_path):
     (tmp_path / "E.YAML").write_text(text)
     with pytest.raises(InputError, match=cause):
         simbouts.simulate(experiment=tmp_path / "E.YAML")
+
+
+def test_a_file_in_another_encoding(tmp_path):
+    (tmp_path / "e.yaml").write_text("description: lésion", encoding="cp1252")
+    with pytest.raises(InputError, match="not plain UTF-8"):
+        compose(experiment=tmp_path / "e.yaml")
+
+
+@pytest.mark.parametrize(
+    ("verb", "keyword", "fix"),
+    [
+        ("simulate", {"out": "here"}, "simbouts.save"),
+        ("simulate", {"preview": True}, "simbouts.preview"),
+        ("simulate", {"analysis": "paper"}, "simbouts.analyze"),
+        ("measure", {"keep_events": True}, "simulate.. keeps the events"),
+    ],
+)
+def test_a_keyword_that_would_do_nothing(verb, keyword, fix):
+    with pytest.raises(InputError, match=fix):
+        getattr(simbouts, verb)(**keyword)

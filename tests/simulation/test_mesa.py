@@ -120,3 +120,8 @@ def test_agents_can_be_stepped_in_any_order():
 def test_a_bad_change_is_refused(cohort, name, value, message):
     with pytest.raises(InputError, match=message):
         cohort.agents.set(name, value)
+
+
+def test_a_parameter_cannot_be_set_on_the_cohort_in_vain(cohort):
+    with pytest.raises(InputError, match=r"agents.set\('beta'"):
+        cohort.beta = 3

@@ -72,5 +72,5 @@ def test_a_fresh_seed_is_stored_and_the_file_reruns(tmp_path):
 
 
 def test_recordings_cannot_be_rerun():
-    with pytest.raises(InputError, match="not simulated"):
+    with pytest.raises(InputError, match="no simulation.s design"):
         simbouts.rerun(xr.Dataset())
