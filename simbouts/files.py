@@ -16,7 +16,10 @@ _FORMULA_START = r"^(?=[=+\-@\t\r])"
 
 
 def _refuse_existing(path: Path) -> InputError:
-    return InputError(f"{path} already exists. Choose another place, or ask to overwrite it.")
+    return InputError(
+        f"{path} already exists. Choose another place, or replace it with --overwrite "
+        "(overwrite=true among KEY=VALUE settings, overwrite=True in Python)."
+    )
 
 
 def _partial_name(path: Path) -> str:
@@ -47,7 +50,7 @@ def _make_folder(folder: Path) -> None:
 @contextmanager
 def new_file(path: str | Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a hidden file to write, and give it the name `path` only on success."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file name.")
     if path.exists() and not overwrite:
@@ -76,7 +79,7 @@ def new_results(
     it is refused before any work; with `overwrite` they are all replaced. The first name is
     moved last, so its presence means that the results are complete.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     made_here = not folder.exists()
 
     def earlier() -> list[Path]:

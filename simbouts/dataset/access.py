@@ -33,6 +33,13 @@ def check(ds: xr.Dataset) -> xr.Dataset:
     if not isinstance(ds, xr.Dataset):
         raise InputError(f"Expected a dataset, not a {type(ds).__name__}. See simbouts.load().")
     check_version(ds)
+    if "time" not in ds.variables and "event" not in ds.variables:
+        remedy = (
+            "Run it again without keep_events=false, or get them back with simbouts.rerun()."
+            if "config" in ds.attrs
+            else "Give the dataset that was analysed: an import's, or a run's or job's cohort.nc."
+        )
+        raise InputError(f"This dataset holds no events. {remedy}")
     for name in ("time", "event", "event_count", "animal", "phase"):
         if name not in ds.variables:
             raise InputError(f"This dataset has no '{name}', so it holds no events to work on.")
@@ -49,9 +56,25 @@ def check(ds: xr.Dataset) -> xr.Dataset:
     for dim in ("animal", "phase"):
         if dim not in ds.dims:
             ds = _restore_dimension(ds, dim)
+        _refuse_new_labels(ds, dim)
     rank = ds.get_index("animal").get_indexer(ds.variables["session_animal"].values)
     kept = np.flatnonzero((rank >= 0) & np.isin(ds["session_phase"].values, ds["phase"].values))
     return _take_sessions(ds, kept[np.argsort(rank[kept], kind="stable")])
+
+
+def _refuse_new_labels(ds: xr.Dataset, dim: str) -> None:
+    """A renamed animal or phase would look deselected, and its sessions would be dropped."""
+    labels = ds.variables[dim]
+    if not ds.get_index(dim).is_unique:
+        raise InputError(f"This dataset lists the same {dim} twice. Keep one of each.")
+    # Selecting keeps a coordinate's attributes, and assigning new labels drops them.
+    if not labels.attrs:
+        now, before = set(labels.values), set(ds.variables[f"session_{dim}"].values)
+        if now - before and before - now:
+            raise InputError(
+                f"'{dim}' has new labels, which its sessions lack. Give 'session_{dim}' the same "
+                "ones, or rename after the analysis."
+            )
 
 
 def _restore_dimension(ds: xr.Dataset, dim: str) -> xr.Dataset:

@@ -125,7 +125,11 @@ def save(ds: xr.Dataset, path: str | Path, *, overwrite: bool = False) -> None:
 
 def load(path: str | Path) -> xr.Dataset:
     """Open a simbouts file. Events are read only when they are used."""
-    if not Path(path).is_file():
+    path = Path(path).expanduser()
+    if path.is_dir():
+        inside = min(path.glob("*.nc"), default=path / "cohort.nc")
+        raise InputError(f"{path} is a folder. Give a dataset's file, such as {inside}.")
+    if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
         ds = xr.open_dataset(path, engine="netcdf4", decode_timedelta=False)

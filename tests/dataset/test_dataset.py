@@ -122,3 +122,36 @@ def test_truncated_and_newer_files_are_refused(ds, tmp_path):
     ds.assign_attrs(schema_version=99).to_netcdf(tmp_path / "new.nc")
     with pytest.raises(InputError, match="Upgrade simbouts"):
         simbouts.load(tmp_path / "new.nc")
+
+
+@pytest.mark.parametrize("dim", ["animal", "phase"])
+def test_new_labels_do_not_lose_sessions(ds, dim):
+    old = ds[dim].values[0]
+
+    def renamed(name):
+        return [label if label != old else "new" for label in ds[name].values]
+
+    relabelled = ds.assign_coords({dim: renamed(dim)})
+    with pytest.raises(InputError, match=f"Give 'session_{dim}' the same"):
+        dataset.events(relabelled)
+    relabelled[f"session_{dim}"] = ("session", renamed(f"session_{dim}"))
+    assert len(dataset.events(relabelled)) == ds.sizes["obs"]
+    with pytest.raises(InputError, match="twice"):
+        dataset.events(ds.isel({dim: [0, 0]}))
+
+
+def test_a_dataset_without_events_says_how_to_get_them(ds):
+    with pytest.raises(InputError, match="keep_events=false"):
+        dataset.check(ds.drop_dims("obs").assign_attrs(config="{}"))
+
+
+def test_paths_from_the_home_folder(ds, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    dataset.save(ds, "~/rats.nc")
+    assert [path.name for path in tmp_path.iterdir()] == ["rats.nc"]
+    with dataset.load("~/rats.nc") as stored:
+        assert stored.sizes == ds.sizes
+    with pytest.raises(InputError, match=r"is a folder.*rats\.nc"):
+        dataset.load(tmp_path)
