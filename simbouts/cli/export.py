@@ -1,6 +1,7 @@
 """`simbouts export`: a dataset's events, bouts and measures as tidy CSV."""
 
 import argparse
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLES = ("measures", "bouts", "events")
+_PARTS = ("lever", "stimulus")
 _ROWS_IN_EXCEL = 1_048_575
 _EVENTS_IN_A_BLOCK = 500_000
 
@@ -28,6 +30,8 @@ def _parser() -> argparse.ArgumentParser:
         help="default, paper, a YAML file, or the measures.nc of 'simbouts analyze'; "
         "if not given, the analysis stored with the dataset, or else default",
     )
+    add("--lever", metavar="NAME", help="bouts and measures of one lever, not of all together")
+    add("--stimulus", metavar="NAME", help="bouts and measures only while this stimulus is on")
     add("--overwrite", action="store_true", help="replace these tables if they exist")
     return parser
 
@@ -52,6 +56,7 @@ def main(arguments: Sequence[str]) -> int:
 
     wanted = [name for name in TABLES if name in options.only]
     names = tuple(f"{name}.csv" for name in wanted)
+    pooled: list[str] = []
     with (
         dataset.load(options.dataset) as ds,
         new_results(options.out, names, overwrite=options.overwrite) as staging,
@@ -70,7 +75,13 @@ def main(arguments: Sequence[str]) -> int:
                     chosen = analysis.stored_settings(earlier)
             elif options.analysis is None and "analysis" in ds.attrs:
                 chosen = analysis.stored_settings(ds)
-            measures = analysis.analyze(ds, chosen)
+            flags = {name: getattr(options, name) for name in _PARTS}
+            narrowed = {name: value for name, value in flags.items() if value is not None}
+            if options.analysis is None and narrowed and "analysis" in ds.attrs:
+                # The family that was chosen for the whole need not suit a part.
+                narrowed["family"] = json.loads(ds.attrs["analysis"])["family"]
+            measures = analysis.analyze(ds, chosen, **narrowed)
+            pooled = [name for name in _PARTS if measures.sizes.get(name, 0) > 1]
             tables["measures"] = [tidy(measures)]
             tables["bouts"] = (
                 bout_table(block, measures) for block in dataset.blocks(ds, _EVENTS_IN_A_BLOCK)
@@ -79,6 +90,8 @@ def main(arguments: Sequence[str]) -> int:
     for name, count in rows.items():
         too_long = " (more than Excel can show)" * (count > _ROWS_IN_EXCEL)
         print(f"{options.out / name}.csv: {count} rows{too_long}")
+    for name in pooled:
+        print(f"The bouts and measures pool every {name}. For one, add --{name} NAME.")
     if rows.get("bouts") == 0:
         print("No animal has bout measures. The column 'reason' in measures.csv says why.")
     return 0

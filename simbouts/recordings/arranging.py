@@ -16,6 +16,7 @@ from simbouts.recordings.naming import Recording
 from simbouts.recordings.record import Notes, listing, natural_order
 
 _EVENTS_TO_BE_NO_COINCIDENCE = 10
+_REINFORCER_LIKE = re.compile("reward|pellet|reinf|rft|infusion", re.IGNORECASE)
 _RENAME = "If they are different animals, set 'animal_from' or 'animal_pattern' in the layout."
 
 
@@ -178,6 +179,12 @@ def check_codes(recordings: Sequence[Recording], layout: Layout, notes: Notes) -
             notes.add("A code in the layout never occurs: {}.", f"{shown(code)} ({kinds[0].name})")
     if "response" not in names:
         notes.add("The layout names no 'response', which is the event analysed by default.")
+    for name in sorted(filter(_REINFORCER_LIKE.search, names)) if "reinforcer" not in names else ():
+        notes.add(
+            "The layout names no 'reinforcer', so pauses to eat count as ordinary IRTs. If this is "
+            "the reinforcer, give it that name: {}.",
+            name,
+        )
     for recording, responds in zip(recordings, responding, strict=True):
         if not responds and "response" in names:
             notes.add("Sessions with no response were kept: {}.", recording.header)

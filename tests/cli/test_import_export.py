@@ -108,3 +108,15 @@ def test_export(study, monkeypatch):
     assert main(["export", "x.nc", "--out", "csv"]) == 2
     assert main(["export", "x.nc", "--out", "some", "--only", "events"]) == 0
     assert [path.name for path in (study / "some").iterdir()] == ["events.csv"]
+
+
+def test_export_of_one_lever(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    ds = simbouts.simulate("two_lever_phmm", cohort=1, duration=3000, analysed=1, seed=1)
+    simbouts.save(ds, "x.nc")
+    assert main(["export", "x.nc", "--out", "both"]) == 0
+    assert "add --lever" in capsys.readouterr().out
+    assert main(["export", "x.nc", "--out", "right", "--lever", "right"]) == 0
+    assert "add --lever" not in capsys.readouterr().out
+    presses = simbouts.events(ds).query("event == 'response' and lever == 'right'")
+    assert pd.read_csv("right/bouts.csv")["responses"].sum() == len(presses)

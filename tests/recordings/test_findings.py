@@ -77,6 +77,11 @@ def test_a_code_that_never_occurs(put, medpc, read, layout):
         read(path, layout | {"events": {"response": 9, "reinforcer": 2}})
 
 
+def test_a_reinforcer_under_another_name(put, medpc, read, layout):
+    path = put("f", medpc({"C": SOUND}))
+    assert "that name: Pellet" in read(path, layout | {"events": {"response": 1, "Pellet": 2}})[1]
+
+
 def test_times_that_go_backwards(put, medpc, read, layout):
     path = put("f", medpc({"C": [0, *SOUND[:6], 50.001, *SOUND[6:]]}))
     with pytest.raises(InputError, match="f, line 13: time goes backwards, from 12 s to 5 s"):
