@@ -118,11 +118,11 @@ def cautions(measures: xr.Dataset) -> list[str]:
 
 def fit_cautions(measures: xr.Dataset) -> list[str]:
     """Return where and how the fits miss their data, or leave the bouts open."""
-    table, chosen, said = analysed(measures), stored_settings(measures), []
+    table, said = analysed(measures), []
     missed = table[table["misfit"] > 0]
-    in_tail = missed["tail_distance"] > chosen.misfit_distance
+    in_tail = missed["tail_distance"] > missed["ks_distance"]
     advice = "Look at the curves before using those bout measures."
-    if chosen.family == RHYTHMIC:
+    if table["pause_criterion"].notna().any():
         advice = "The bout measures are counted from the IRTs, and do not rest on the curve."
     for count, what, why in (
         ((~in_tail).sum(), "the data", "its limbs have the wrong shape"),
