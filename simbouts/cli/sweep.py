@@ -11,7 +11,7 @@ from simbouts.studies.running import new_folder_name
 from simbouts.studies.sweep import Sweep
 from simbouts.studies.sweep_folder import DONE, INVALID
 from simbouts.studies.sweep_plan import read_plan
-from simbouts.studies.sweep_report import write_results
+from simbouts.studies.sweep_report import OWN_ANALYSES, write_results
 from simbouts.studies.sweep_results import problem
 
 
@@ -50,7 +50,9 @@ def main(overrides: Sequence[str]) -> int:
         raise
     if any(outcome.status == DONE for outcome in sweep.outcomes):
         measures = write_results(sweep.plan, sweep.outcomes, sweep.folder)
-        print(f"\n{terminal_table(measures)}\n\nResults are in {sweep.folder}", flush=True)
+        shared = "analysis" in measures.attrs
+        summary = terminal_table(measures) if shared else f"{OWN_ANALYSES} See groups.csv."
+        print(f"\n{summary}\n\nResults are in {sweep.folder}", flush=True)
     if absent := _name_problems(sweep):
         print(
             f"No results from {absent} of {counted(jobs, 'job')}. Run this again with "

@@ -18,6 +18,7 @@ from simbouts.studies.sweep_results import combine, problem
 
 SWEEP_FILE = "sweep.nc"
 RESULT_NAMES = (SWEEP_FILE, *report.RESULT_NAMES)
+OWN_ANALYSES = "The jobs differ in their analysis. Each job's cohort.nc has its settings."
 _MOST_LISTED = 200
 
 
@@ -58,10 +59,11 @@ def _write_page(
             comparisons.measures(page, results)
         else:
             page.section("Measures")
-            page.note("The jobs differ in their analysis. Each job's cohort.nc has its settings.")
+            page.note(OWN_ANALYSES)
             page.table(*tables.means_table(measures, results.summary), file="groups.csv")
         comparisons.contrasts(page, results)
-        comparisons.breakdowns(page, results)
+        if "analysis" in measures.attrs:
+            comparisons.breakdowns(page, results)
     page.section("Method")
     page.text(_pairing(plan))
     if "analysis" in measures.attrs:

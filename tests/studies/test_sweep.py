@@ -10,6 +10,7 @@ import xarray as xr
 
 import simbouts
 from simbouts import InputError, cli
+from simbouts.report import terminal_table
 from simbouts.studies import running, sweep_launching
 from simbouts.studies.sweep_plan import read_plan
 
@@ -112,7 +113,7 @@ def test_failed_and_invalid_jobs_are_named_and_a_rerun_does_only_those(ran, caps
 def test_a_job_made_under_other_settings_is_never_taken_for_done(ran, capsys, tmp_path):
     model = tmp_path / "mine.yaml"
     model.write_text("defaults: [dual]\nbeta: 10\n")
-    assert sweep("model=dual,mine") == 0
+    assert sweep("model=dual,mine", "seed=2") == 0
     before = simbouts.open_sweep("s")
     model.write_text("defaults: [dual]\nbeta: 5\n")
     ran.clear()
@@ -169,10 +170,14 @@ def test_all_jobs_share_one_family_of_limbs(ran, tmp_path):
     assert len(ran) == 3
 
 
-def test_jobs_may_differ_in_animals_levers_and_analysis(tmp_path):
+def test_jobs_may_differ_in_animals_levers_and_analysis(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("simbouts.cli.sweep.terminal_table", terminal_table)
     (tmp_path / "few.yaml").write_text("cohort: 2\nmodel: two_lever\n")
     (tmp_path / "many.yaml").write_text("cohort: 11\nanalysis: paper\n")
-    assert cli.main(["run", "-m", "experiment=few,many", "reinforcers=40", "out=s"]) == 0
+    # With this seed a fit gets a caution, whose wording needs one analysis.
+    seed = "seed=139558238"
+    assert cli.main(["run", "-m", "experiment=few,many", "reinforcers=40", "out=s", seed]) == 0
+    assert "The jobs differ in their analysis" in capsys.readouterr().out
     ds = simbouts.open_sweep("s")
     assert ds["animal"].values.tolist() == [f"A{number}" for number in range(1, 12)]
     assert ds["response_rate"].count(["animal", "phase"]).values.tolist() == [2, 11]
