@@ -32,4 +32,4 @@ prior_factor: 10 # any other parameter ranges from the model's value divided by 
 length_tolerance: 0.05 # recorded sessions this close in length are cut to the shortest
 loose_share: 0.5 # an interval wider than this share of the prior's is "poorly determined",
 loose_ratio: 1.5 # and so is one whose high end is more than this many times its low end
-misfit_limit: 3.0 # standard deviations by which a statistic may lie beyond every replicate
+misfit_limit: 3.0 # SDs that a statistic may lie beyond every replicate, and the largest distance

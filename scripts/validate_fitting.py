@@ -37,6 +37,7 @@ def show(rows: list[dict]) -> None:
 
 
 def scores(case: str, fit: Fit, ds: xr.Dataset) -> Iterator[dict]:
+    print(f"{case}: {fit.models['misfit'].sum()} false misfits", flush=True)
     for name, own in fit.estimates.groupby("parameter", sort=False):
         parameter, _, phase = name.partition("@")
         true = ds[parameter].sel(phase=phase or ds["phase"].values[0]).values
@@ -51,7 +52,6 @@ def scores(case: str, fit: Fit, ds: xr.Dataset) -> Iterator[dict]:
             "Coverage": " / ".join(f"{covered[:n].mean():.0%}" for n in both),
             "Width": f"{((own['high'] - own['low']) / estimate).median():.0%}",
             "Poorly determined": f"{own['poorly_determined'].mean():.0%}",
-            "False misfits": int(own["misfit"].sum()),
         }
 
 
@@ -65,7 +65,7 @@ def recovery() -> None:
 
 def laboratory() -> None:
     """Fit a drug study that has lost its design, and whose times were rounded to 1 s."""
-    study = {"schedule": "VI60", "pretraining": {"schedule": "VI60", "reinforcers": 100}}
+    study: dict = {"schedule": "VI60", "pretraining": {"schedule": "VI60", "reinforcers": 100}}
     drug = {"params": {"reward_operant": np.random.default_rng(8).uniform(0.5, 1, ANIMALS)}}
     sessions: dict = {"cohort": ANIMALS, "sessions": 3, "duration": 3600, "seed": 8}
     ds = simbouts.simulate(experiment=study | {"phases": {"off": {}, "drug": drug}}, **sessions)
@@ -73,7 +73,7 @@ def laboratory() -> None:
     recorded = dataset.from_sessions(
         [dataclasses.replace(s, time=np.floor(s.time + 0.5), **clock) for s in dataset.sessions(ds)]
     )
-    experiment = study | {"phases": {"off": {}, "drug": {}}}
+    experiment: dict = study | {"phases": {"off": {}, "drug": {}}}
     free = [*FREE, "reward_operant@drug"]
     fit = simbouts.fit(recorded, experiment=experiment, free=free, seed=8, workers=None)
     show(list(scores("Drug study, 1 s clock", fit, ds)))

@@ -11,6 +11,8 @@ SURVIVORS = ("irt", "pause")
 _BAND = (0.05, 0.5, 0.95)
 # A curve is drawn only as far as this share of the simulations gets.
 _REACHED = 0.5
+# One wait, such as a naive animal's first, can be any length without the model being wrong.
+_FEWEST_EVENTS = 5
 
 
 class Curve(NamedTuple):
@@ -62,6 +64,7 @@ def discrepancies(
     expected = own.exposure[0] / mean_wait
     spread = np.maximum(theirs.std(0), 1 / np.sqrt(np.minimum(own.counts[0], expected) + 1))
     beyond = np.maximum(mine[0] - theirs.max(0), theirs.min(0) - mine[0]).clip(0)
+    beyond[np.maximum(own.counts[0], np.median(simulated.counts, 0)) < _FEWEST_EVENTS] = 0
     low, median, high = _band(60 * simulated.counts / simulated.exposure)
     columns = {
         "observed": 60 * own.counts[0] / own.exposure[0],

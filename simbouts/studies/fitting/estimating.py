@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,9 +76,10 @@ def fit(
     events = {"event": event, "lever": lever}
     options = {"level": level, "simulations": simulations, "replicates": replicates, "seed": seed}
     threads = worker_count(workers)
-    is_path = isinstance(ds, str | os.PathLike)
-    with dataset.load(os.fspath(ds)) if is_path else nullcontext(ds) as data:  # type: ignore[arg-type]
-        request = Request(data, [model, *rivals], free, priors, design, events, options)
+    with ExitStack() as stack:
+        if isinstance(ds, str | os.PathLike):
+            ds = stack.enter_context(dataset.load(os.fspath(ds)))
+        request = Request(ds, [model, *rivals], free, priors, design, events, options)
         return _fit(request, threads, progress)
 
 
@@ -191,16 +192,18 @@ def _gathered(request: Request, findings: _Findings) -> Fit:
     positions = np.array([findings.positions[animal] for animal in animals])
     rows = pd.MultiIndex.from_product([animals, names], names=["animal", "model"])
     checks = pd.concat(findings.checks).set_index(["animal", "model"]).reset_index()
-    checks["misfit"] = checks["excess"] > settings["misfit_limit"]
-    worst = checks.assign(size=checks["z"].abs()).sort_values(["misfit", "size"], ascending=False)
+    size, limit = checks["z"].abs(), settings["misfit_limit"]
+    distance = np.sqrt((size**2).groupby([checks["animal"], checks["model"]]).transform("mean"))
+    # A few wild simulations can reach any one statistic, though most are far from them all.
+    checks["misfit"] = (checks["excess"] > limit) | ((distance > limit) & (size >= distance))
+    worst = checks.assign(size=size, distance=distance)
+    worst = worst.sort_values(["misfit", "size"], ascending=False)
     by_fit = worst.groupby(["animal", "model"])
     models = pd.DataFrame(
         {
             "misfit": by_fit["misfit"].any(),
             "statistics_missed": by_fit["misfit"].sum(),
-            "distance": np.sqrt(
-                (checks["z"] ** 2).groupby([checks["animal"], checks["model"]]).mean()
-            ),
+            "distance": by_fit["distance"].first(),
             "worst_statistic": by_fit["statistic"].first(),
             "worst_phase": by_fit["phase"].first(),
         }

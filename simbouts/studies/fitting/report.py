@@ -63,7 +63,8 @@ def _data_against_model(page: Page, fit: Fit) -> None:
     page.text(
         f"Each animal was simulated {fit.settings['replicates']} times from its own posterior, "
         "with the other parameters drawn anew each time. It is a misfit "
-        "if one of its statistics lies far beyond all of those simulations."
+        "if one of its statistics lies far beyond all of those simulations, or if they "
+        "are far from the simulations on average."
     )
     page.figure(
         plots.overall_rates(fit),

@@ -125,7 +125,8 @@ class _Animals:
         """Return which rows of free values the model allows in every phase."""
         settings = self.settings(values, np.zeros(len(values), int), phases)
         allowed = np.ones(len(values), bool)
-        for changes in [{}, *(phase["params"] for phase in settings["phases"].values())]:
+        by_phase: list[dict[str, Any]] = [phase["params"] for phase in settings["phases"].values()]
+        for changes in [{}, *by_phase]:
             layers = [self.model.defaults, settings["params"], changes]
             found = {name: np.multiply(*_folded(layers, name)) for name in self.model.parameters}
             for name, parameter in self.model.parameters.items():

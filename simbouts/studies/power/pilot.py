@@ -11,7 +11,7 @@ import xarray as xr
 from simbouts import checks
 from simbouts.draws import generator
 from simbouts.errors import InputError
-from simbouts.simulation.configuration import Config
+from simbouts.simulation.configuration import Config, compose
 from simbouts.studies.fitting.priors import from_scale, split_name, to_scale
 from simbouts.studies.fitting.results import load_posterior
 from simbouts.studies.power.effects import layers
@@ -48,7 +48,8 @@ class Pilot:
         """
         model = self.settings["model"]
         own = [spec for spec in config["groups"].values() if spec and "model" in spec]
-        if own or ("model" in given and config["model"]["name"] != model["name"]):
+        named = "model" in given or config["model"]["name"] != compose()["model"]["name"]
+        if own or (named and config["model"]["name"] != model["name"]):
             raise InputError(f"The pilot was fitted with model {model['name']}. Name no other.")
         for key in given:
             layer, _, name = key.partition(".")
@@ -58,7 +59,11 @@ class Pilot:
         return config | {
             "model": model | {name: config["model"][name] for name in changed},
             "variation": (config if "variation" in given else self.settings)["variation"],
-            **{key: self.settings[key] | config[key] for key in ("params", "vary")},
+            **{
+                key: self.settings[key]
+                | {k: v for k, v in config[key].items() if k not in self.names}
+                for key in ("params", "vary")
+            },
         }
 
     def populate(self, config: Config) -> Config:
@@ -67,9 +72,7 @@ class Pilot:
         for layer in layers(config):
             params = layer["params"] = checks.mapping(layer.get("params"), "params")
             for name in params.keys() & medians.keys():
-                if layer is config:
-                    del params[name]
-                elif not isinstance(params[name], dict):
+                if not isinstance(params[name], dict):
                     # A condition's value moves the population there and keeps its differences.
                     params[name] = {"times": params[name] / medians[name]}
             if layer.get("vary"):

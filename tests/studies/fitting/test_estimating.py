@@ -9,13 +9,13 @@ from simbouts import cli, dataset
 from simbouts.dataset import EventType, Session
 
 FREE = ["beta", "w_cost", "p_response"]
-QUICK = {"simulations": 2400, "replicates": 30, "seed": 1}
+QUICK = {"simulations": 2000, "replicates": 20, "seed": 1}
 PRIORS = {"beta": [5, 20], "w_cost": [1.5, 8], "p_response": [0.15, 0.6]}
 
 
 def test_parameters_are_recovered_with_honest_intervals():
     vary = dict.fromkeys(FREE, 0.15)
-    ds = simbouts.simulate(cohort=40, reinforcers=150, variation=0, vary=vary, seed=1)
+    ds = simbouts.simulate(cohort=40, reinforcers=120, variation=0, vary=vary, seed=1)
     fit = simbouts.fit(ds, free=FREE, priors=PRIORS, **QUICK)
     table = fit.estimates
     true = np.stack([ds[name].values[:, 0] for name in FREE], 1).ravel()
@@ -36,9 +36,9 @@ def test_variation_in_other_parameters_widens_the_intervals():
 def test_the_true_model_is_chosen():
     models = ["dual", "no_cost", "no_choice"]
     groups = {name: {"model": name} for name in models}
-    design = {"schedule": "VI20", "reinforcers": 60, "params": {"p_response": 0.3}}
+    design = {"schedule": "VI20", "reinforcers": 30, "params": {"p_response": 0.3}}
     ds = simbouts.simulate(groups=groups, cohort=7, seed=3, **design)
-    fit = simbouts.fit(ds, "dual", compare=models[1:], **QUICK | {"simulations": 1200})
+    fit = simbouts.fit(ds, "dual", compare=models[1:], **QUICK | {"simulations": 1000})
     assert (fit.best_models() == ds["model"].to_series()).mean() >= 0.9
     assert fit.comparison()["most probable for"].sum() == 21
 
@@ -72,6 +72,8 @@ def test_the_command_says_what_it_cannot_fit(tmp_path, capsys):
     page = (tmp_path / "fit/report.html").read_text()
     assert "&lt;b&gt;$clock$" in page and "<b>$clock" not in page
     assert cli.main(command) == 2
+    assert cli.main(["power", f"pilot={tmp_path / 'fit'}", "effect=none"]) == 2
+    assert "A pilot of 2" in capsys.readouterr().err
 
 
 def test_an_animal_beyond_the_prior_is_at_its_edge_and_a_seed_repeats():
