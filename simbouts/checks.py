@@ -16,7 +16,7 @@ def number(
     if is_number and low <= value <= high and not (above and value == low):
         return float(value)
     bounds = [f"above {low:g}" if above else f"at least {low:g}"] if low > -math.inf else []
-    bounds += [f"at most {high:g}"] if high < math.inf else []
+    bounds += [f"at most {high:,.12g}"] if high < math.inf else []
     wanted = f"a number that is {' and '.join(bounds)}" if bounds else "a finite number"
     raise InputError(f"{what} must be {wanted}, not {value!r}.")
 

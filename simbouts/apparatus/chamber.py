@@ -8,6 +8,8 @@ from simbouts.apparatus import links
 from simbouts.compiling import inlined
 from simbouts.draws import NEVER, NONE, STREAM_FIELDS, Record, geometric, geometric_scale, uniform
 
+ANY_LEVER = -2
+
 # One phase as one group runs it. Its links, deck and marks are rows of shared tables.
 STAGE = np.dtype(
     [
@@ -207,11 +209,12 @@ def respond(box: Box, lever: int, step: int, seat: int, changed_over_at: int) ->
 @inlined
 def deaf_until(box: Box, lever: int) -> int:
     """Return the first step in which a response on this lever can affect the schedule."""
+    first = NEVER
     for index in range(box.chamber.strands):
         strand = box.strands[index]
-        if strand.lever == lever:
-            return NONE if strand.restarts else strand.due
-    return NEVER
+        if strand.lever == lever or (lever == ANY_LEVER and strand.lever != NONE):
+            first = min(first, NONE if strand.restarts else strand.due)
+    return first
 
 
 @inlined

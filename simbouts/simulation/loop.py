@@ -13,7 +13,7 @@ Every pending event is in the state, so the loop can stop anywhere and go on wit
 
 import numpy as np
 
-from simbouts.apparatus.chamber import Box, arm, fire_timer, install
+from simbouts.apparatus.chamber import ANY_LEVER, Box, arm, deaf_until, fire_timer, install
 from simbouts.apparatus.links import DELIVERY
 from simbouts.apparatus.phases import MAX_STEPS
 from simbouts.behaviour.state import ACT, Mind
@@ -35,11 +35,15 @@ def _next_event(world: World, seat: int) -> int:
 
 
 @inlined
-def _next_seat(world: World, chamber: Record, horizon: int) -> tuple[int, int]:
+def _next_seat(world: World, box: Box, horizon: int) -> tuple[int, int]:
     """Return the animal that goes next and how far it can go alone, or NONE if all are past."""
-    seat = signed(chamber.first_seat)
-    earliest, second = _next_event(world, seat), NEVER
-    for other in range(seat + 1, seat + chamber.seats):
+    first, workers = signed(box.chamber.first_seat), box.chamber.workers
+    yoked = range(first + workers, first + box.chamber.seats)
+    for other in yoked:
+        if _next_event(world, other) == NONE:
+            return other, NONE
+    seat, earliest, second = first, _next_event(world, first), NEVER
+    for other in range(first + 1, first + workers):
         step = _next_event(world, other)
         if step < earliest or (
             step == earliest
@@ -48,9 +52,16 @@ def _next_seat(world: World, chamber: Record, horizon: int) -> tuple[int, int]:
         ):
             seat, earliest, step = other, step, earliest
         second = min(second, step)
-    if earliest > horizon:
-        return NONE, horizon
-    return seat, min(horizon, max(earliest, second - 1))
+    if earliest <= horizon:
+        if earliest != NONE and second != NEVER:
+            # Animals affect each other only through responses that the schedule hears.
+            second = max(second, deaf_until(box, ANY_LEVER))
+        return seat, min(horizon, max(earliest, second - 1))
+    # A yoked animal affects no other, so it catches up once its partner is past the horizon.
+    for other in yoked:
+        if _next_event(world, other) <= horizon:
+            return other, horizon
+    return NONE, horizon
 
 
 @inlined
@@ -94,7 +105,7 @@ def _advance_chamber(
         next_own = min(chamber.news_at, chamber.timer, mark_at, cap_at)
         horizon = min(next_own, until - chamber.elapsed)
 
-        seat, alone_until = _next_seat(world, chamber, horizon)
+        seat, alone_until = _next_seat(world, box, horizon)
         if seat != NONE:
             animal, stream = world.animals[seat], local_stream()
             copy_stream(animal, stream)
