@@ -1,12 +1,13 @@
 """The dynamic model for the animals in a dataset."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from simbouts.analysis.dynamic.fit import DecayFit, check_decay, fit_series
+from simbouts.analysis.dynamic.fit import DecayFit, DecayFitter, check_decay
 from simbouts.analysis.dynamic.posterior import sample_decay
 from simbouts.analysis.extraction import FITTED
 from simbouts.analysis.options import Analysis, Settings, settings
@@ -47,7 +48,7 @@ def _settings(analysis: Analysis, overrides: Mapping[str, Any]) -> Settings:
     return settings(analysis, **{"quit_ratio": None, **overrides})
 
 
-def _fit(data: Analysed, decay: str, chosen: Settings) -> DecayFit:
+def _fitter(data: Analysed, chosen: Settings) -> DecayFitter:
     """Fit on a time line that joins the analysed parts of the phase's sessions end to end."""
     intervals = data.intervals
     time, elapsed = intervals.time.copy(), 0.0
@@ -60,7 +61,7 @@ def _fit(data: Analysed, decay: str, chosen: Settings) -> DecayFit:
     length = np.where(censored, intervals.cut_at, intervals.gap)
     tick, clock = (intervals.resolution, intervals.clock) if chosen.clock_aware else (None, None)
     start = np.maximum(time[used], 0.0)
-    return fit_series(length[used], start, censored[used], decay, tick, clock, chosen)
+    return DecayFitter(length[used], start, censored[used], tick, clock, chosen)
 
 
 def decay_fit(
@@ -74,7 +75,8 @@ def decay_fit(
 ) -> DecayFit:
     """Fit one animal's phase, to sample or plot it."""
     chosen = _settings(analysis, overrides)
-    return _fit(analysed_one(ds, animal, phase, chosen), decay, chosen)
+    check_decay(decay)
+    return _fitter(analysed_one(ds, animal, phase, chosen), chosen).fit(decay)
 
 
 def _each_model(
@@ -87,9 +89,10 @@ def _each_model(
     names = [decays] if isinstance(decays, str) else list(dict.fromkeys(decays))
     for name in names:
         check_decay(name)
-    cells = (((*cell, name), (data, name)) for cell, data in analysed(ds, chosen) for name in names)
+    fitters = ((cell, cache(partial(_fitter, data, chosen))) for cell, data in analysed(ds, chosen))
+    cells = (((*cell, name), (fitter, name)) for cell, fitter in fitters for name in names)
     tasks = with_progress(cells, ds, chosen, len(names))
-    outcomes = attempt(tasks, lambda task: finish(_fit(*task, chosen)))
+    outcomes = attempt(tasks, lambda task: finish(task[0]().fit(task[1])))
     labels = ds.assign_coords(decay=("decay", names, {"long_name": "what decays"}))
     return labelled(labels, outcomes, measures, chosen, dims=("animal", "phase", "decay"))
 

@@ -1,6 +1,7 @@
 """Fit the dynamic bi-exponential model by maximum likelihood."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from simbouts.analysis.dynamic.terms import (
     STRAY,
     Series,
     Values,
+    height_and_gradient,
     limb_rates,
+    log_likelihoods,
     log_terms,
 )
 from simbouts.analysis.fits import MEASURES, checked_sample
@@ -28,7 +31,7 @@ from simbouts.errors import InputError, unknown
 # The paper's letter for each thing that can decay; w stands for omega.
 DECAY_RATES = {"q": "bout_length_decay", "b": "initiation_decay", "w": "within_bout_decay"}
 DECAYS = ("qbw", "qb", "qw", "bw", "q", "b", "w", "none")
-_NUDGE = 1e-6
+_JUST_BELOW = 1 - 1e-5
 _ONE_LIMB = "The IRTs show one limb, not two, so no bouts are there to change."
 
 
@@ -48,7 +51,13 @@ class DecayFit(Estimates):
 
     def pointwise(self, free: np.ndarray, part: slice = slice(None)) -> np.ndarray:
         """Return the log-likelihood of each interval, for each row of the free parameters."""
-        return _pointwise(self.series, self.surface.names, free, part)
+        start, length, kind, clock, tick = self.series
+        series = Series(start[part], length[part], kind[part], clock, tick)
+        return log_terms(free @ _fills(self.surface.names), series)
+
+    def heights(self, free: np.ndarray) -> np.ndarray:
+        """Return the log-likelihood of all intervals, for each row of the free parameters."""
+        return log_likelihoods(free @ _fills(self.surface.names), self.series)
 
     def at(self, times: ArrayLike) -> pd.DataFrame:
         """Return the three bout measures at these times, in s."""
@@ -63,18 +72,9 @@ class DecayFit(Estimates):
         return pd.DataFrame(dict(zip(MEASURES, columns, strict=True)), pd.Index(time, name="time"))
 
 
-def _pointwise(
-    series: Series, names: list[str], free: np.ndarray, part: slice = slice(None)
-) -> np.ndarray:
-    values = np.zeros((len(free), len(Values._fields)))
-    column = Values._fields.index
-    values[:, [column(name) for name in names]] = free
-    if "bout_length" not in names:
-        values[:, column("bout_length")] = 1
-        values[:, column("within_bout_rate")] = values[:, column("bout_initiation_rate")]
-    return log_terms(
-        values, series.start[part], series.length[part], series.kind[part], *series[3:]
-    )
+def _fills(names: list[str]) -> np.ndarray:
+    """Return the matrix that turns these free parameters into `Values`, with the others zero."""
+    return np.eye(len(Values._fields))[[Values._fields.index(name) for name in names]]
 
 
 def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
@@ -82,7 +82,7 @@ def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
     fastest = 20 / (series.tick or series.length[series.length > 0].min())
     limit = np.inf
     if series.clock == STEPS:
-        fastest, limit = (1 - 10 * _NUDGE) / series.tick, 1 / series.tick
+        fastest, limit = _JUST_BELOW / series.tick, 1 / series.tick
     parameters = [
         Parameter("within_bout_rate", 0.01 / longest, fastest, limit=limit),
         Parameter("bout_initiation_rate", 0.01 / longest, fastest, limit=limit),
@@ -94,19 +94,22 @@ def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
         ),
     ]
     if longest_refractory:
-        high = longest_refractory * (1 - 10 * _NUDGE)
+        high = longest_refractory * _JUST_BELOW
         parameters.append(Parameter("refractory_period", 0.0, high, high, longest_refractory))
     return _with_gradient(series, parameters)
 
 
 def _with_gradient(series: Series, parameters: list[Parameter]) -> Surface:
     names = [parameter.name for parameter in parameters]
-    offsets = np.array([parameter.offset for parameter in parameters])
+    fills, fixed = _fills(names), np.zeros(len(Values._fields))
+    if "bout_length" not in names:
+        column = Values._fields.index
+        fixed[column("bout_length")] = 1
+        fills[names.index("bout_initiation_rate"), column("within_bout_rate")] = 1
 
     def likelihood(free: np.ndarray) -> tuple[float, np.ndarray]:
-        steps = _NUDGE * (free + offsets)
-        terms = _pointwise(series, names, np.vstack([free, free + np.diag(steps)]))
-        return terms[0].sum(), (terms[1:] - terms[0]).sum(axis=1) / steps
+        height, gradient = height_and_gradient(free @ fills + fixed, series)
+        return height, fills @ gradient
 
     return Surface(parameters, likelihood)
 
@@ -137,7 +140,8 @@ def fit_decay(
     refractory: add a shortest possible IRT, which real animals need.
     """
     chosen = settings(confidence=confidence, family="refractory" if refractory else "exponential")
-    return fit_series(irts, starts, censored, decay, resolution, clock, chosen)
+    check_decay(decay)
+    return DecayFitter(irts, starts, censored, resolution, clock, chosen).fit(decay)
 
 
 def _checked(
@@ -156,75 +160,85 @@ def _checked(
     return length, start, cut
 
 
-def fit_series(
-    irts: ArrayLike,
-    starts: ArrayLike | None,
-    censored: ArrayLike,
-    decay: str,
-    resolution: float | None,
-    clock: str | None,
-    chosen: Settings,
-) -> DecayFit:
-    """Fit intervals under these settings. A whole-step clock has no refractory period."""
-    check_decay(decay)
-    length, start, cut = _checked(irts, starts, censored)
-    if (count := np.count_nonzero(~cut)) < chosen.min_irts:
-        raise InputError(f"There are only {count} IRTs; {chosen.min_irts} are needed.")
-    if not np.ptp(start):
-        raise InputError("All the IRTs start at one time, so they show no change.")
-    refractory = chosen.family != "exponential" and clock != "steps"
-    stray_share = chosen.stray_share if refractory else None
-    table = checked_sample(length[~cut], resolution, clock, length[cut], stray_share)
-    verdict = bout_verdict(
-        length[~cut], resolution, clock=clock, censored=length[cut], analysis=chosen
-    )
-    if verdict == NO_BOUTS:
-        raise InputError(_ONE_LIMB)
-    if table.tick:
-        length = np.rint(length / table.tick) * table.tick
-    guesses = list(rough_mixtures(length[~cut], 0.7 / (table.tick or length[~cut].min())))
-    shortest = table.table[VALUE, 0]
-    kind = np.where(cut, CENSORED, COMPLETE)
-    if table.strays:
-        kind[~cut & (length <= shortest + table.tick / 2)] = STRAY
-        length[kind == STRAY] = shortest
-    series = Series(start, length, kind, table.clock, table.tick)
-    longest_refractory = (shortest + table.tick * (table.clock == ROUNDED)) * refractory
+class DecayFitter:
+    """Checked intervals, and the work that all their models share.
 
-    surface = _surface(series, decay, longest_refractory)
-    slight = 1 / start.max()
-    values = [Values(*guess, slight / 10, slight, 0.0, longest_refractory / 2) for guess in guesses]
-    peak = surface.maximise([getattr(row, name) for name in surface.names] for row in values)
-    # As in `analyze`, too few IRTs to decide keep their estimates, with wide intervals.
-    if count >= chosen.decisive_irts and _gain_over_one_limb(series, longest_refractory, peak) <= 0:
-        raise InputError(_ONE_LIMB)
-    log_likelihood, free = peak.log_likelihood + table.stray_spread, len(surface.names)
-    return DecayFit(
-        estimates=_estimates(surface, peak, chosen.confidence),
-        decay=decay,
-        log_likelihood=log_likelihood,
-        aic=2 * free - 2 * log_likelihood,
-        bic=np.log(count) * free - 2 * log_likelihood,
-        interval_count=length.size,
-        confidence=chosen.confidence,
-        series=series,
-        surface=surface,
-        peak=peak,
-    )
-
-
-def _gain_over_one_limb(series: Series, longest_refractory: float, two_limbs: Peak) -> float:
-    """Return the BIC of one limb that slows over time, less that of the peak.
-
-    Pooled over time, such a limb passes for two.
+    A whole-step clock has no refractory period.
     """
-    full = _surface(series, "b", longest_refractory)
-    kept = [p for p in full.parameters if p.name not in ("within_bout_rate", "bout_length")]
-    surface = _with_gradient(series, kept)
-    rate, slight = 1 / series.length.mean(), 1 / series.start.max()
-    peak = surface.maximise([[rate, slight, longest_refractory / 2][: len(kept)]])
-    penalty = (two_limbs.place.size - len(kept)) * np.log(series.length.size)
-    return 2 * (two_limbs.log_likelihood - peak.log_likelihood) - penalty
+
+    def __init__(
+        self,
+        irts: ArrayLike,
+        starts: ArrayLike | None,
+        censored: ArrayLike,
+        resolution: float | None,
+        clock: str | None,
+        chosen: Settings,
+    ) -> None:
+        length, start, cut = _checked(irts, starts, censored)
+        if (count := np.count_nonzero(~cut)) < chosen.min_irts:
+            raise InputError(f"There are only {count} IRTs; {chosen.min_irts} are needed.")
+        if not np.ptp(start):
+            raise InputError("All the IRTs start at one time, so they show no change.")
+        refractory = chosen.family != "exponential" and clock != "steps"
+        stray_share = chosen.stray_share if refractory else None
+        table = checked_sample(length[~cut], resolution, clock, length[cut], stray_share)
+        verdict = bout_verdict(
+            length[~cut], resolution, clock=clock, censored=length[cut], analysis=chosen
+        )
+        if verdict == NO_BOUTS:
+            raise InputError(_ONE_LIMB)
+        if table.tick:
+            length = np.rint(length / table.tick) * table.tick
+        self._guesses = list(rough_mixtures(length[~cut], 0.7 / (table.tick or length[~cut].min())))
+        shortest = table.table[VALUE, 0]
+        kind = np.where(cut, CENSORED, COMPLETE)
+        if table.strays:
+            kind[~cut & (length <= shortest + table.tick / 2)] = STRAY
+            length[kind == STRAY] = shortest
+        self._series = Series(start, length, kind, table.clock, table.tick)
+        self._longest_refractory = (shortest + table.tick * (table.clock == ROUNDED)) * refractory
+        self._count, self._stray_spread, self._chosen = count, table.stray_spread, chosen
+
+    def fit(self, decay: str) -> DecayFit:
+        """Fit one of `DECAYS`."""
+        series, chosen = self._series, self._chosen
+        surface = _surface(series, decay, self._longest_refractory)
+        slight = 1 / series.start.max()
+        rest = (slight / 10, slight, 0.0, self._longest_refractory / 2)
+        values = [Values(*guess, *rest) for guess in self._guesses]
+        peak = surface.maximise([getattr(row, name) for name in surface.names] for row in values)
+        # As in `analyze`, too few IRTs to decide keep their estimates, with wide intervals.
+        if self._count >= chosen.decisive_irts and self._gain_over_one_limb(peak) <= 0:
+            raise InputError(_ONE_LIMB)
+        log_likelihood, free = peak.log_likelihood + self._stray_spread, len(surface.names)
+        return DecayFit(
+            estimates=_estimates(surface, peak, chosen.confidence),
+            decay=decay,
+            log_likelihood=log_likelihood,
+            aic=2 * free - 2 * log_likelihood,
+            bic=np.log(self._count) * free - 2 * log_likelihood,
+            interval_count=series.length.size,
+            confidence=chosen.confidence,
+            series=series,
+            surface=surface,
+            peak=peak,
+        )
+
+    @cached_property
+    def _one_limb(self) -> Peak:
+        """The peak of one limb that slows over time. Pooled over time, it passes for two."""
+        series = self._series
+        full = _surface(series, "b", self._longest_refractory)
+        kept = [p for p in full.parameters if p.name not in ("within_bout_rate", "bout_length")]
+        start = [1 / series.length.mean(), 1 / series.start.max(), self._longest_refractory / 2]
+        return _with_gradient(series, kept).maximise([start[: len(kept)]])
+
+    def _gain_over_one_limb(self, two_limbs: Peak) -> float:
+        """Return the BIC of one limb less that of the peak."""
+        extra = two_limbs.place.size - self._one_limb.place.size
+        gain = two_limbs.log_likelihood - self._one_limb.log_likelihood
+        return 2 * gain - extra * np.log(self._series.length.size)
 
 
 def _estimates(surface: Surface, peak: Peak, confidence: float) -> pd.DataFrame:

@@ -73,7 +73,7 @@ def _log_posterior(fit: DecayFit, places: np.ndarray) -> np.ndarray:
     fast, slow = (surface.names.index(n) for n in ("within_bout_rate", "bout_initiation_rate"))
     allowed &= places[:, slow] <= places[:, fast]
     heights = np.full(len(places), -np.inf)
-    heights[allowed] = fit.pointwise(surface.values(places[allowed])).sum(axis=1)
+    heights[allowed] = fit.heights(surface.values(places[allowed]))
     return heights
 
 

@@ -14,6 +14,8 @@ from simbouts.compiling import inlined, kernel
 
 # What is known of an IRT: its length, that it was longer, or that it was no longer.
 COMPLETE, CENSORED, STRAY = range(3)
+_SMALLEST = 1e-250
+_NO_TERMS = np.empty((0, 0))
 
 
 class Values(NamedTuple):
@@ -39,33 +41,58 @@ class Series(NamedTuple):
 
 
 @inlined
-def _rounded_survivor(wait: float, rate: float, tick: float) -> float:
-    """The survivor function averaged over the tick that follows `wait`."""
-    certain = min(max(-wait, 0.0), tick)
-    rest = -math.expm1(-rate * (tick - certain)) / rate
-    return (certain + math.exp(-rate * max(wait, 0.0)) * rest) / tick
+def _rounded_survivor(wait: float, rate: float, tick: float) -> tuple[float, float, float]:
+    """The survivor function averaged over the tick that follows `wait`, and its two slopes."""
+    certain, waited = min(max(-wait, 0.0), tick), rate * max(wait, 0.0)
+    ended, reached = -math.expm1(-rate * (tick - certain)), math.exp(-waited) / tick
+    rest = ended / rate
+    by_rate = (tick - certain) * (1 - ended) - rest * (1 + waited)
+    return certain / tick + reached * rest, reached * by_rate, -reached * ended
 
 
 @inlined
-def _limb(clock: int, tick: float, complete: bool, wait: float, rate: float) -> tuple[float, float]:
-    """Return (factor, exponent). factor * exp(-exponent) is the probability of an IRT of `wait`
-    beyond the refractory period, or if it is not complete, of a longer one."""
+def _per_tick(clock: int, tick: float, rate: float) -> tuple[float, float]:
+    """The costly part of `_limb`, which is the same for every IRT at one rate.
+
+    It is a step's hazard, or the chance of a response within a tick; and its slope by log rate.
+    """
     if clock == EXACT:
-        return rate if complete else 1.0, rate * max(wait, 0.0)
+        return 0.0, 0.0
     if clock == STEPS:
-        silent_steps = wait / tick - complete
-        return rate * tick if complete else 1.0, -math.log1p(-rate * tick) * silent_steps
+        return -math.log1p(-rate * tick), rate * tick / (1 - rate * tick)
+    within = -math.expm1(-rate * tick)
+    return within, rate * tick * (1 - within)
+
+
+@inlined
+def _limb(
+    clock: int, tick: float, complete: bool, wait: float, rate: float, per_tick: tuple[float, float]
+) -> tuple[float, float, float, float]:
+    """Return (exponent, factor, by log rate, by wait). Times exp(-exponent), the last three are the
+    probability of an IRT of `wait` beyond the refractory period, or if it is not complete, of a
+    longer one; and the slopes of that probability."""
+    if clock == EXACT:
+        exponent, factor = rate * max(wait, 0.0), rate if complete else 1.0
+        return exponent, factor, factor * (complete - exponent), -factor * rate * (wait > 0)
+    if clock == STEPS:
+        silent_steps, factor = wait * (1 / tick) - complete, rate * tick if complete else 1.0
+        hazard, slope = per_tick
+        return hazard * silent_steps, factor, factor * (complete - slope * silent_steps), 0.0
     if wait < tick:
         longer = _rounded_survivor(wait, rate, tick)
-        return _rounded_survivor(wait - tick, rate, tick) - longer if complete else longer, 0.0
-    within = -math.expm1(-rate * tick)
-    averaged = within / (rate * tick)
-    return (within * averaged, rate * (wait - tick)) if complete else (averaged, rate * wait)
-
-
-@inlined
-def _decayed(value: float, decay: float, time: float) -> float:
-    return value * math.exp(-decay * time) if decay else value
+        if not complete:
+            return 0.0, longer[0], longer[1], longer[2]
+        reached = _rounded_survivor(wait - tick, rate, tick)
+        return 0.0, reached[0] - longer[0], reached[1] - longer[1], reached[2] - longer[2]
+    within, slope = per_tick
+    exponent, share = rate * (wait - tick * complete), (within if complete else 1.0) / (rate * tick)
+    factor = within * share
+    return (
+        exponent,
+        factor,
+        (1 + complete) * slope * share - factor * (1 + exponent),
+        -factor * rate,
+    )
 
 
 @inlined
@@ -79,34 +106,105 @@ def limb_rates(within: float, initiation: float, refractory: float) -> tuple[flo
 
 
 @kernel(LIMB_SOURCE)
-def log_terms(
+def _sweep(
     values: np.ndarray,
     start: np.ndarray,
     length: np.ndarray,
     kind: np.ndarray,
     clock: int,
     tick: float,
-) -> np.ndarray:
-    """Return the log-likelihoods over (row of `values`, interval)."""
-    terms = np.empty((len(values), start.size))
+    sums: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """For each row of `values`, fill `terms` unless it is empty, and `sums`: the log-likelihood and
+    its slopes by log omega, log b, 1 - q, the three decay rates and the refractory period."""
     for row in range(len(values)):
-        within, initiation, bout_length, gamma, delta, alpha, refractory = values[row]
-        omega_0, b_0, refractory = limb_rates(within, initiation, refractory)
+        own = values[row]
+        omega_0, b_0, refractory = limb_rates(own[0], own[1], own[6])
+        stay_0, gamma, delta, alpha = 1 - 1 / own[2], own[3], own[4], own[5]
+        omega, b = omega_0, b_0
+        omega_tick, b_tick = _per_tick(clock, tick, omega), _per_tick(clock, tick, b)
+        by_omega = by_b = by_stay = by_gamma = by_delta = by_alpha = by_refractory = 0.0
+        height, product = 0.0, 1.0
         for i in range(start.size):
-            stay = _decayed(1 - 1 / bout_length, gamma, start[i])  # Eq. 7
-            b = _decayed(b_0, delta, start[i])  # Eq. 8
-            omega = _decayed(omega_0, alpha, start[i])
-            complete, wait = kind[i] == COMPLETE, length[i] - refractory
-            fast, fast_exponent = _limb(clock, tick, complete, wait, omega)
-            slow, slow_exponent = _limb(clock, tick, complete, wait, b)
+            time, complete, wait = start[i], kind[i] == COMPLETE, length[i] - refractory
+            faded = math.exp(-gamma * time) if gamma else 1.0
+            stay = stay_0 * faded  # Eq. 7
+            if delta:
+                b = b_0 * math.exp(-delta * time)  # Eq. 8
+                b_tick = _per_tick(clock, tick, b)
+            if alpha:
+                omega = omega_0 * math.exp(-alpha * time)
+                omega_tick = _per_tick(clock, tick, omega)
+            fast_exponent, fast, fast_by_rate, fast_by_wait = _limb(
+                clock, tick, complete, wait, omega, omega_tick
+            )
+            slow_exponent, slow, slow_by_rate, slow_by_wait = _limb(
+                clock, tick, complete, wait, b, b_tick
+            )
             # Eq. 6, with the smaller exponent taken out so that long pauses do not underflow.
             exponent = min(fast_exponent, slow_exponent)
-            damping = math.exp(-min(abs(fast_exponent - slow_exponent), 600.0))
-            if fast_exponent > slow_exponent:
-                mixed = stay * fast * damping + (1 - stay) * slow
-            else:
-                mixed = stay * fast + (1 - stay) * slow * damping
+            damping = math.exp(-min(abs(fast_exponent - slow_exponent), 500.0))
+            fast_scale = damping if fast_exponent > slow_exponent else 1.0
+            slow_scale = 1.0 if fast_exponent > slow_exponent else damping
+            fast_share, slow_share = stay * fast_scale, (1 - stay) * slow_scale
+            mixed, weight = fast_share * fast + slow_share * slow, 1.0
             if kind[i] == STRAY:
-                mixed, exponent = 1 - mixed * math.exp(-exponent), 0.0
-            terms[row, i] = math.log(max(mixed, 1e-300)) - exponent
+                weight = -math.exp(-exponent)
+                mixed, exponent = 1 + weight * mixed, 0.0
+            weight = weight / mixed if mixed > _SMALLEST else 0.0
+            mixed = max(mixed, _SMALLEST)
+            if terms.size:
+                terms[row, i] = math.log(mixed) - exponent
+
+            # One logarithm serves many intervals.
+            if not 1e-50 < product < 1e50:
+                height, product = height + math.log(product), 1.0
+            height, product = height - exponent, product * mixed
+            slope = weight * fast_share * fast_by_rate
+            by_omega, by_alpha = by_omega + slope, by_alpha - slope * time
+            slope = weight * slow_share * slow_by_rate
+            by_b, by_delta = by_b + slope, by_delta - slope * time
+            slope = weight * faded * (fast_scale * fast - slow_scale * slow)
+            by_stay, by_gamma = by_stay + slope, by_gamma - slope * stay_0 * time
+            by_refractory -= weight * (fast_share * fast_by_wait + slow_share * slow_by_wait)
+        height += math.log(product)
+        found = (height, by_omega, by_b, by_stay, by_gamma, by_delta, by_alpha, by_refractory)
+        for column in range(len(found)):
+            sums[row, column] = found[column]
+
+
+def _sums(values: np.ndarray, series: Series, terms: np.ndarray) -> np.ndarray:
+    sums = np.empty((len(values), 1 + len(Values._fields)))
+    _sweep(values, *series, sums, terms)
+    return sums
+
+
+def log_terms(values: np.ndarray, series: Series) -> np.ndarray:
+    """Return the log-likelihoods over (row of `values`, interval)."""
+    terms = np.empty((len(values), series.start.size))
+    _sums(values, series, terms)
     return terms
+
+
+def log_likelihoods(values: np.ndarray, series: Series) -> np.ndarray:
+    """Return the log-likelihood of the whole series for each row of `values`."""
+    return _sums(values, series, _NO_TERMS)[:, 0]
+
+
+def height_and_gradient(values: np.ndarray, series: Series) -> tuple[float, np.ndarray]:
+    """Return the log-likelihood of one set of values, and its slope by each."""
+    height, by_omega, by_b, by_stay, *by_decays, by_refractory = _sums(
+        values[None], series, _NO_TERMS
+    )[0].tolist()
+    within, initiation, bout_length, *_, asked = values.tolist()
+    omega, b, refractory = limb_rates(within, initiation, asked)
+    by_within, by_initiation = by_omega * omega / within**2, by_b * b / min(initiation, within) ** 2
+    by_refractory += by_omega * omega + by_b * b
+    # A value that `limb_rates` caps moves with the within-bout rate.
+    if initiation > within:
+        by_within, by_initiation = by_within + by_initiation, 0.0
+    if refractory < asked:
+        by_within, by_refractory = by_within - by_refractory * refractory / within, 0.0
+    by_length = by_stay / bout_length**2
+    return height, np.array([by_within, by_initiation, by_length, *by_decays, by_refractory])

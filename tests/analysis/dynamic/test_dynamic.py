@@ -14,7 +14,15 @@ from simbouts.analysis.dynamic import (
     sample_decay,
 )
 from simbouts.analysis.dynamic.posterior import split_r_hat
-from simbouts.analysis.dynamic.terms import CENSORED, COMPLETE, Values, log_terms
+from simbouts.analysis.dynamic.terms import (
+    CENSORED,
+    COMPLETE,
+    STRAY,
+    Series,
+    Values,
+    height_and_gradient,
+    log_terms,
+)
 from simbouts.analysis.limbs import CLOCKS
 
 DURATION = 2400.0
@@ -63,10 +71,29 @@ def test_tick_probabilities_add_up_to_the_censored_term(clock, refractory):
     values = np.array([Values(3.0, 0.5, 4.0, 0.01, 0.02, 0.005, refractory)])
     lengths = np.arange(clock == "steps", 40) / 10
     complete, censored = (
-        log_terms(values, np.full(lengths.size, 30.0), lengths, kinds, CLOCKS[clock], 0.1)[0]
+        log_terms(values, Series(np.full(lengths.size, 30.0), lengths, kinds, CLOCKS[clock], 0.1))[
+            0
+        ]
         for kinds in (np.full(lengths.size, COMPLETE), np.full(lengths.size, CENSORED))
     )
     assert np.exp(complete).cumsum() + np.exp(censored) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "clock, initiation, refractory",
+    [("steps", 0.5, 0), ("exact", 0.5, 0.07), ("rounded", 0.5, 0.17), ("rounded", 4.0, 0.35)],
+)
+def test_the_gradient_is_the_slope_of_the_summed_terms(clock, initiation, refractory):
+    lengths = np.tile(np.arange(4 if refractory > 0.3 else 1, 60) / 10, 3)
+    kinds = np.repeat([COMPLETE, CENSORED, STRAY], lengths.size // 3)
+    kinds[(kinds == STRAY) & (lengths > 0.5)] = COMPLETE
+    series = Series(np.linspace(0, 90, lengths.size), lengths, kinds, CLOCKS[clock], 0.1)
+    values = np.array(Values(3.0, initiation, 4.0, 0.01, 0.02, 0.005, refractory))
+    above, below = (log_terms(values + step * np.eye(7), series).sum(1) for step in (1e-7, -1e-7))
+    height, gradient = height_and_gradient(values, series)
+    assert height == pytest.approx(log_terms(values[None], series).sum(), abs=1e-9)
+    free = slice(7 if refractory else 6)
+    assert gradient[free] == pytest.approx((above - below)[free] / 2e-7, rel=1e-4, abs=1e-4)
 
 
 @pytest.mark.parametrize(
