@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import ndtri
 
 # Below this standard error of a logarithm, Wald and profile intervals are as good as the same.
@@ -40,6 +40,7 @@ class Surface:
         self.parameters = parameters
         self.names = [parameter.name for parameter in parameters]
         self._likelihood = likelihood
+        self._known: dict[bytes, tuple[float, np.ndarray]] = {}
         self._offset = np.array([parameter.offset for parameter in parameters])
         self._least = np.array([parameter.low for parameter in parameters])
         self.low = np.log(self._least + self._offset)
@@ -55,8 +56,10 @@ class Surface:
 
     def height(self, place: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the log-likelihood and its gradient on the search scale."""
-        height, gradient = self._likelihood(self.values(place))
-        return height, gradient * np.exp(place)
+        if (key := place.tobytes()) not in self._known:
+            height, gradient = self._likelihood(self.values(place))
+            self._known[key] = height, gradient * np.exp(place)
+        return self._known[key]
 
     def information(self, place: np.ndarray) -> np.ndarray:
         """Return the negative Hessian, from steps that stay within the bounds."""
@@ -73,20 +76,22 @@ class Surface:
         low, high = (self.low - start) / spread, (self.high - start) / spread
         if held is not None:
             low[held] = high[held] = 0.0
-        base: list[float] = []
+        base, slope = self.height(start)
+        # Setting up the optimiser costs more than a likelihood, so its own test is made first.
+        if np.abs(np.clip(slope * spread, low, high)).max() <= np.sqrt(gain):
+            return Peak(start, base)
 
         def depth(units: np.ndarray) -> tuple[float, np.ndarray]:
             height, gradient = self.height(start + units * spread)
-            base[:] = base or [height]
-            return base[0] - height, -gradient * spread
+            return base - height, -gradient * spread
 
         options = {"ftol": 0.0, "gtol": np.sqrt(gain), "maxcor": 20, "maxfun": 400}
-        bounds = list(zip(low, high, strict=True))
+        bounds = Bounds(low, high)
         found = minimize(
             depth, np.zeros(start.size), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
         place = np.clip(start + found.x * spread, self.low, self.high)
-        return Peak(place, base[0] - float(found.fun))
+        return Peak(place, base - float(found.fun))
 
     def maximise(self, starts: Iterable[Sequence[float]]) -> Peak:
         """Return the highest of the peaks that these starting values lead to."""

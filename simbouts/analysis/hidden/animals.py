@@ -45,14 +45,17 @@ _MEASURES = {
 _SPELL_COLUMNS = ["animal", "group", "phase", "session", "start", "end", "state", "probability"]
 
 
-def _fit(data: Analysed, model: str, chosen: Settings) -> HiddenFit:
-    return fit_windows(data.windows, model, data.intervals.clock, data.intervals.resolution, chosen)
+def _fit(data: Analysed, model: str, chosen: Settings, intervals: bool = True) -> HiddenFit:
+    clock, resolution = data.intervals.clock, data.intervals.resolution
+    return fit_windows(data.windows, model, clock, resolution, chosen, intervals)
 
 
-def _fits(ds: xr.Dataset, model: str, chosen: Settings) -> Iterator[tuple[Cell, HiddenFit | str]]:
+def _fits(
+    ds: xr.Dataset, model: str, chosen: Settings, intervals: bool = True
+) -> Iterator[tuple[Cell, HiddenFit | str]]:
     check_model(model)
     cells = with_progress(analysed(ds, with_every_tick(chosen)), ds, chosen)
-    return attempt(cells, lambda data: _fit(data, model, chosen))
+    return attempt(cells, lambda data: _fit(data, model, chosen, intervals))
 
 
 def hidden_fit(
@@ -81,7 +84,7 @@ def hidden_fits(
 def spell_tables(ds: xr.Dataset, model: str, chosen: Settings) -> Iterator[pd.DataFrame]:
     """Yield the spells of one fitted animal and phase at a time; with none, one empty table."""
     groups, fitted = dataset.check(ds)["group"].to_series(), False
-    for (animal, phase), fit in _fits(ds, model, chosen):
+    for (animal, phase), fit in _fits(ds, model, chosen, intervals=False):
         if not isinstance(fit, str):
             group, fitted = groups[animal], True
             yield decode_spells(fit).assign(animal=animal, group=group, phase=phase)[_SPELL_COLUMNS]

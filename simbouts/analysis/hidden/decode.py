@@ -1,5 +1,7 @@
 """Decode the hidden states: their probabilities, given the whole of a session."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -19,13 +21,14 @@ def _probed(fit: HiddenFit, record: Record, ticks: np.ndarray) -> tuple[np.ndarr
     chain.backward(np.array(fit.values))
     chain.forward(fit.p_start)
     after = chain.probe_links[0] + 1
-    return chain.past[0][after], chain.future[0][after], chain.future[0][after + 1]
+    past, future = chain.past[0], chain.future[0]
+    return past.take(after, 0), future.take(after, 0), future.take(after + 1, 0)
 
 
 def _before_ticks(fit: HiddenFit, record: Record, ticks: np.ndarray) -> np.ndarray:
     past, future, _ = _probed(fit, record, ticks)
     joint = past * future
-    return joint / joint.sum(axis=1, keepdims=True)
+    return joint / (joint @ np.ones(len(STATES)))[:, None]
 
 
 def session_records(fit: HiddenFit, session: int | None) -> list[Record]:
@@ -92,12 +95,13 @@ def decode_responses(fit: HiddenFit) -> pd.DataFrame:
 
 def _spells(fit: HiddenFit, record: Record) -> pd.DataFrame:
     stride = max(round(fit.step / record.tick), 1, (record.end - record.first) // _MOST_PROBES)
-    ticks = np.union1d(np.arange(record.first, record.end, stride), record.ticks)
+    between = record.ticks[(record.ticks - record.first) % stride > 0]
+    ticks = np.sort(np.append(np.arange(record.first, record.end, stride), between), kind="stable")
     probabilities = _before_ticks(fit, record, ticks)
     state = probabilities.argmax(axis=1)
     opens = np.flatnonzero(np.diff(state, prepend=-1))
     edges = np.append(ticks, record.end) - record.first
-    certain = np.add.reduceat(probabilities.max(axis=1) * np.diff(edges), opens)
+    certain = np.add.reduceat(reduce(np.maximum, probabilities.T) * np.diff(edges), opens)
     bounds = edges[np.append(opens, ticks.size)]
     seconds = np.round(window(record)[0] + bounds * record.tick, 9)
     columns = {

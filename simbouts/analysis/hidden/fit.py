@@ -171,9 +171,14 @@ def fit_hidden(
 
 
 def fit_windows(
-    windows: Sequence[Window], model: str, clock: str, resolution: float, chosen: Settings
+    windows: Sequence[Window],
+    model: str,
+    clock: str,
+    resolution: float,
+    chosen: Settings,
+    intervals: bool = True,
 ) -> HiddenFit:
-    """Fit one set of parameters to all these windows."""
+    """Fit one set of parameters to all these windows. Decoding needs no `intervals`."""
     records = [read_window(window, clock, resolution) for window in windows]
     irts, pauses = _gaps(records)
     if irts.size < chosen.min_irts:
@@ -202,7 +207,7 @@ def fit_windows(
         )
     return HiddenFit(
         model=model,
-        estimates=_estimates(surface, peak, values, step, chosen.confidence),
+        estimates=_estimates(surface, peak, values, step, chosen.confidence if intervals else None),
         step=step,
         log_likelihood=peak.log_likelihood,
         aic=deviance + 2 * free,
@@ -227,11 +232,11 @@ def _one_rate_bic(
 
 
 def _estimates(
-    surface: Surface, peak: Peak, values: Values, step: float, confidence: float
+    surface: Surface, peak: Peak, values: Values, step: float, confidence: float | None
 ) -> pd.DataFrame:
     main = [name for name in surface.names if name not in _OF_EATING]
     others = [[name] for name in surface.names if name not in main]
-    ends = surface.intervals(peak, confidence, main, *others)
+    ends = surface.intervals(peak, confidence, main, *others) if confidence else {}
     rows = {
         name: np.array([value, *ends.get(name, (np.nan, np.nan))])
         for name, value in values._asdict().items()
