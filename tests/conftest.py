@@ -1,0 +1,5 @@
+import os
+
+# The tests already run one to a core, and spinning BLAS threads would only take turns with them.
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(name, "1")
