@@ -17,6 +17,7 @@ bounce: 0.04           # s; a response that follows another sooner may be a swit
 stray_share: 0.02      # the shortest IRTs count only as "shorter than the rest"
 
 # The fit
+pool_components: false # one fit over the components S1, S2 ... of a multiple or chained schedule
 family: auto           # auto, refractory, lognormal, rhythmic (as for licks) or exponential
 lognormal_margin: 0.005 # BIC per IRT by which log-normal limbs must win, and by min_bic_gain in all
 clock_aware: true      # use the probability of each clock tick, not a density
@@ -38,3 +39,5 @@ criterion: crossing    # crossing, misclassification, balanced, or a time in s
 by_lever: true         # when there are several levers
 by_stimulus: true      # when there are several stimuli
 by_session: false
+family_by_lever: null  # null follows family; under auto each breakdown chooses from its own fits
+family_by_stimulus: null

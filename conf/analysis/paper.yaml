@@ -12,6 +12,7 @@ merge_repeats: never
 bounce: 0.04
 stray_share: 0.0
 
+pool_components: false
 family: exponential
 lognormal_margin: 0.005
 clock_aware: false
@@ -28,3 +29,5 @@ criterion: crossing
 by_lever: true
 by_stimulus: true
 by_session: false
+family_by_lever: null
+family_by_stimulus: null

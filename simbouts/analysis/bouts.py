@@ -12,8 +12,8 @@ from simbouts.analysis.mixtures import Mixture
 from simbouts.analysis.options import checked
 from simbouts.analysis.stored import fitted_mixture, stored_settings
 
-# Why a bout ended, in the order of FITTED, REINFORCED and LAST.
-_ENDINGS = ("pause", "reinforcer", "end")
+# Why a bout ended, in the order of FITTED, REINFORCED, LAST and CHANGED.
+_ENDINGS = ("pause", "reinforcer", "end", "component")
 
 
 def fitted_intervals(

@@ -17,7 +17,7 @@ from simbouts.analysis.stretches import check_names, stretches
 from simbouts.dataset import Session
 
 # What the interval after a response is.
-FITTED, REINFORCED, LAST = range(3)
+FITTED, REINFORCED, LAST, CHANGED = range(4)
 # Reinforcers do not interrupt responding if, of this many IRTs or more that hold one, this share
 # last at most this many seconds.
 _ENOUGH_REINFORCED, _UNINTERRUPTED_SHARE, _TOO_SHORT_TO_EAT = 10, 2 / 3, 0.5
@@ -30,6 +30,7 @@ class Intervals:
     `time`, `session`, `gap`, `kind` and `cut_at` have an entry for each response. Times are seconds
     into the session. `gap` lasts until the next response, or for the `LAST` response until the end
     of the session or stimulus. `cut_at` is the length at which the interval is censored, else 0.
+    A `CHANGED` interval holds a change of component, and is censored there like a last one.
     """
 
     animal: str
@@ -48,6 +49,7 @@ class Intervals:
     same_tick_count: int
     merged_count: int
     kept_reinforced_count: int
+    pools_components: bool
 
     @functools.cached_property
     def irts(self) -> np.ndarray:
@@ -71,6 +73,13 @@ class Intervals:
 
 def _joined(parts: list[np.ndarray], dtype: type = float) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+
+
+def _first_held(responses: np.ndarray, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the intervals that hold any of these events, and how far into each the first came."""
+    holder = responses.searchsorted(events, side="right") - 1
+    is_first = np.append(holder[0] >= 0, holder[1:] != holder[:-1])
+    return holder[is_first], events[is_first] - responses[holder[is_first]]
 
 
 def _uninterrupted(reinforced_gaps: np.ndarray) -> bool:
@@ -120,17 +129,26 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
         gap = np.append(gaps, (on_clock(stretch.end) - stamp[-1]) * unit)
         kind, cut_at = np.zeros(gap.size, np.int8), np.zeros(gap.size)
         cut_at[-1] = gap[-1] * chosen.censor_last
+        fed = np.empty(0, int), np.empty(0)
         if stretch.reinforcers.size and chosen.event != "reinforcer":
             delivered = on_clock(stretch.reinforcers)
             holder = stamp.searchsorted(delivered, side="right") - 1
             is_last = np.append(holder[1:] != holder[:-1], True) & (holder < stamp.size - 1)
             columns["pauses"].append((stamp[holder[is_last] + 1] - delivered[is_last]) * unit)
             if chosen.reinforced != "keep":
-                is_first = np.append(holder[0] >= 0, holder[1:] != holder[:-1])
-                held = holder[is_first]
-                waited = (delivered[is_first] - stamp[held]) * unit
-                kind[held], cut_at[held] = REINFORCED, waited * censor_at_reinforcers
+                held, waited = _first_held(stamp, delivered)
+                kind[held], cut_at[held] = REINFORCED, waited * unit * censor_at_reinforcers
+                fed = held, waited
         kind[-1] = LAST
+        if stretch.changes.size:
+            held, waited = _first_held(stamp, on_clock(stretch.changes))
+            # What a reinforcer has ended by then stays a reinforced interval.
+            fed_after = np.full(gap.size, np.inf)
+            fed_after[fed[0]] = fed[1]
+            open_still = waited < fed_after[held]
+            held, waited = held[open_still], waited[open_still]
+            kind[held[held < stamp.size - 1]] = CHANGED
+            cut_at[held] = waited * unit * chosen.censor_last
         for name, values in (("time", time), ("gap", gap), ("kind", kind), ("cut_at", cut_at)):
             columns[name].append(values)
         columns["session"].append(np.full(gap.size, stretch.session, np.int32))
@@ -155,6 +173,7 @@ def extract(sessions: Sequence[Session], chosen: Settings) -> Intervals:
         same_tick_count=pooled.size - int(np.count_nonzero(pooled)),
         merged_count=merged,
         kept_reinforced_count=kept_reinforced,
+        pools_components=len({name for stretch in spans for name in stretch.components}) > 1,
         **joined,
     )
 

@@ -1,9 +1,10 @@
 """The bout measures of every animal in a dataset."""
 
 import dataclasses
+import functools
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 import xarray as xr
 
 from simbouts import checks, dataset
-from simbouts.analysis import options, variables
-from simbouts.analysis.extraction import REINFORCED, Intervals, extract, sessions_by_phase
+from simbouts.analysis import family_choice, options, variables
+from simbouts.analysis.extraction import CHANGED, REINFORCED, Intervals, extract, sessions_by_phase
+from simbouts.analysis.family_choice import Votes
 from simbouts.analysis.fits import MEASURES, BoutFit
-from simbouts.analysis.options import Analysis, Settings
+from simbouts.analysis.options import FAMILY_KEYS, Analysis, Settings
 from simbouts.analysis.rhythms import RHYTHMIC, RhythmFit, has_skirt
 from simbouts.analysis.samples import sample
 from simbouts.analysis.stretches import check_names, levers, stimuli
@@ -22,8 +24,6 @@ from simbouts.analysis.verdicts import (
     NO_BOUTS,
     UNDETERMINED,
     families,
-    handicap,
-    limb_families,
     misfits,
     stray_share,
     weigh,
@@ -43,9 +43,7 @@ class _Outcome(NamedTuple):
     verdict: str
     reason: str
     fit_clock: str
-    two_limb_bic: float
-    irt_count: int
-    skirted: bool = False  # only a rhythmic fit can tell its pauses
+    votes: Votes | None = None  # the same under every family; None if nothing was fitted
 
 
 class _Result(NamedTuple):
@@ -54,6 +52,10 @@ class _Result(NamedTuple):
     breakdown: str  # "" for the headline measures
     label: str | int
     outcomes: dict[str, _Outcome]
+
+    @property
+    def votes(self) -> Votes | None:
+        return next(iter(self.outcomes.values())).votes
 
 
 def _fitted_values(fit: BoutFit | RhythmFit, chosen: Settings) -> list[float]:
@@ -110,80 +112,84 @@ def _outcomes(found: Intervals, chosen: Settings) -> dict[str, _Outcome]:
         quits,
         reinforced,
         found.kept_reinforced_count,
+        np.count_nonzero(found.kind == CHANGED),
         found.same_tick_count,
         found.merged_count,
     ]
-    if np.count_nonzero(irts) < chosen.min_irts:
+    # Two limbs cannot describe the bouts and pauses of two schedules.
+    mixed = found.pools_components and not chosen.pool_components
+    if mixed or np.count_nonzero(irts) < chosen.min_irts:
         reason = f"too few IRTs (under {chosen.min_irts})"
         if not found.duration:
             reason = _NOTHING_ANALYSED
+        elif mixed:
+            reason = variables.SEVERAL_COMPONENTS
         elif np.count_nonzero(irts) + reinforced >= chosen.min_irts:
             reason += " that hold no reinforcer"
         values = np.array(
             [*observed, math.nan, math.nan, tick] + [math.nan] * len(variables.FITTED)
         )
-        unfitted = _Outcome(values, UNDETERMINED, reason, clock, math.nan, irts.size)
+        unfitted = _Outcome(values, UNDETERMINED, reason, clock)
         return dict.fromkeys(families(chosen), unfitted)
     evidence = weigh(sample(irts, censored, clock, tick, stray_share(chosen)), chosen)
     observed += [evidence.bic_gain, evidence.separation, tick]
+    may_have_bouts = evidence.verdict != NO_BOUTS
+    votes = Votes(
+        bic={family: fit.bic for family, fit in evidence.double.items()},
+        fits=1,
+        irts=irts.size,
+        skirted=bool(evidence.rhythm and has_skirt(evidence.rhythm)),
+        without_rhythm=may_have_bouts and not evidence.rhythm,
+        may_have_bouts=may_have_bouts,
+    )
 
-    def outcome(fit: BoutFit | RhythmFit, reason: str, bic: float) -> _Outcome:
-        reason = NO_BOUTS if evidence.verdict == NO_BOUTS else reason
+    def outcome(fit: BoutFit | RhythmFit, reason: str) -> _Outcome:
+        reason = reason if may_have_bouts else NO_BOUTS
         fitted = _fitted_values(evidence.single if reason else fit, chosen)
-        return _Outcome(
-            np.array(observed + fitted), evidence.verdict, reason, clock, bic, irts.size
-        )
+        return _Outcome(np.array(observed + fitted), evidence.verdict, reason, clock, votes)
 
     outcomes = {}
     for family, fit in evidence.double.items():
         reason = fit.reason and f"no {family} fit: {fit.reason}"
         if reason and irts.size < chosen.decisive_irts and evidence.verdict == UNDETERMINED:
             reason = "too few IRTs to find two limbs"
-        outcomes[family] = outcome(fit, reason, fit.bic)
+        outcomes[family] = outcome(fit, reason)
     if RHYTHMIC in families(chosen):
         if rhythm := evidence.rhythm:
-            found_rhythm = outcome(rhythm, rhythm.reason, math.nan)
-            outcomes[RHYTHMIC] = found_rhythm._replace(skirted=has_skirt(rhythm))
+            outcomes[RHYTHMIC] = outcome(rhythm, rhythm.reason)
         else:
             # Most animals have no rhythm, and must not pay for a curve that nobody will see.
             values = np.array(observed + [math.nan] * len(variables.FITTED))
-            reason = NO_BOUTS if evidence.verdict == NO_BOUTS else _NO_RHYTHM
-            outcomes[RHYTHMIC] = _Outcome(
-                values, evidence.verdict, reason, clock, math.nan, irts.size
-            )
+            reason = _NO_RHYTHM if may_have_bouts else NO_BOUTS
+            outcomes[RHYTHMIC] = _Outcome(values, evidence.verdict, reason, clock, votes)
     return outcomes
 
 
-def _parts(sessions: list[Session], chosen: Settings) -> Iterator[tuple[str, str | int, Intervals]]:
-    """Yield the intervals of the whole phase, then those of each lever, stimulus and session."""
-    yield "", "", extract(sessions, chosen)
+def _results(sessions: list[Session], chosen: Settings) -> list[_Result]:
+    """Fit one animal's whole phase, then each lever, stimulus and session."""
+
+    def result(way: str, label: str | int, part: list[Session], own: Settings) -> _Result:
+        found = extract(part, own)
+        return _Result(found.animal, found.phase, way, label, _outcomes(found, own))
+
+    results = [result("", "", sessions, chosen)]
     types = sessions[0].types
     for way, labels in (("lever", levers(types, chosen.event)), ("stimulus", stimuli(types))):
         if getattr(chosen, f"by_{way}") and getattr(chosen, way) is None and len(labels) > 1:
             for label in labels:
                 change: dict[str, Any] = {way: label}
-                yield way, label, extract(sessions, dataclasses.replace(chosen, **change))
+                own = dataclasses.replace(chosen.for_breakdown(way), **change)
+                results.append(result(way, label, sessions, own))
     if chosen.by_session:
         for place, session in enumerate(sessions, start=1):
-            yield "session", place, extract([session], chosen)
+            results.append(result("session", place, [session], chosen))
+    return results
 
 
-def _choose_family(results: list[_Result], chosen: Settings) -> tuple[str, dict[str, float]]:
-    """Return the family, and each one's two-limb BIC summed over the animals that have bouts."""
-    names = limb_families(chosen)
-    headline = [result.outcomes for result in results if not result.breakdown]
-    fitted = [o for o in headline if not math.isnan(o[names[0]].two_limb_bic)]
-    voters = [o for o in fitted if o[names[0]].verdict != NO_BOUTS] or fitted
-    totals = {name: math.fsum(o[name].two_limb_bic for o in voters) for name in names}
-    count = sum(o[names[0]].irt_count for o in voters)
-    best = min(names, key=lambda name: totals[name] + handicap(name, count, chosen))
-    if chosen.family != "auto":
-        return chosen.family, totals
-    # Where limbs stand clear of each other a rhythmic fit changes little, so a minority can ask.
-    skirted = sum(o[RHYTHMIC].skirted for o in voters)
-    without = sum(o[RHYTHMIC].reason == _NO_RHYTHM for o in voters)
-    rhythmic = best == "lognormal" and skirted > without and 10 * skirted >= len(voters)
-    return RHYTHMIC if rhythmic else best, totals
+def _choose_family(results: list[_Result], chosen: Settings) -> tuple[str, Votes]:
+    """Return the one family for all these results, and the votes that chose it."""
+    votes = family_choice.pooled([own for result in results if (own := result.votes)], chosen)
+    return family_choice.winner(votes, chosen), votes
 
 
 def _variables(
@@ -218,7 +224,9 @@ def _variables(
 def _assemble(
     results: list[_Result], animals: dict[str, list[str]], phases: list[str], chosen: Settings
 ) -> xr.Dataset:
-    family, totals = _choose_family(results, chosen)
+    headline = [result for result in results if not result.breakdown]
+    votes: dict[str, Votes] = {}
+    family, votes[""] = _choose_family(headline, chosen)
     source = {
         "event": chosen.event,
         "lever": "any" if chosen.lever is None else chosen.lever,
@@ -231,14 +239,18 @@ def _assemble(
     }
     coords["phase"] = ("phase", np.array(phases, dtype=str), {"long_name": "phase"})
     axes: dict[str, list] = {"animal": animals["animal"], "phase": phases}
-    data = _variables([r for r in results if not r.breakdown], family, axes, "", source)
+    data = _variables(headline, family, axes, "", source)
     for way, dim in variables.BREAKDOWNS.items():
         if own := [result for result in results if result.breakdown == way]:
             labels = list(dict.fromkeys(result.label for result in own))
             coords[dim] = (dim, np.array(labels), {"long_name": dim.replace("_", " ")})
-            each = source | ({way: "each"} if way in source else {})
-            data |= _variables(own, family, axes | {dim: labels}, f"_by_{way}", each)
-    record = dataclasses.asdict(chosen) | {"chosen_family": family, "family_bic": totals}
+            each = dict(source)
+            # Sessions divide the phase's own IRTs, so they keep its family and compare with it.
+            if way in FAMILY_KEYS:
+                each[way] = variables.EACH
+                each["fit"], votes[way] = _choose_family(own, chosen.for_breakdown(way))
+            data |= _variables(own, each["fit"], axes | {dim: labels}, f"_by_{way}", each)
+    record = family_choice.record(chosen, votes)
     attrs = {"schema_version": dataset.SCHEMA_VERSION, "analysis": json.dumps(record)}
     return xr.Dataset(data, coords, attrs)
 
@@ -249,16 +261,11 @@ def analyze_blocks(
     """Return the measures of a stream of datasets of whole animals, keeping no events."""
     chosen = options.settings(settings)
     workers = checks.whole(workers, "workers")
-
-    def analyse_phase(sessions: list[Session]) -> list[_Result]:
-        return [
-            _Result(found.animal, found.phase, way, label, _outcomes(found, chosen))
-            for way, label, found in _parts(sessions, chosen)
-        ]
-
+    analyse_phase = functools.partial(_results, chosen=chosen)
     results: list[_Result] = []
     animals: dict[str, list[str]] = {name: [] for name in ("animal", *ANIMAL_COLUMNS)}
     phases: dict[str, None] = {}
+    fitted_once = False
     pool = ThreadPoolExecutor(workers)
     try:
         for block in blocks:
@@ -267,8 +274,12 @@ def analyze_blocks(
             for name, labels in animals.items():
                 labels += block[name].values.tolist()
             phases |= dict.fromkeys(block["phase"].values.tolist())
-            each = pool.map if workers > 1 else map
-            for own in each(analyse_phase, sessions_by_phase(block)):
+            waiting = sessions_by_phase(block)
+            # Ctrl-C cannot reach a kernel that compiles in another thread, so fit here first.
+            while not fitted_once and (sessions := next(waiting, None)):
+                results += (own := analyse_phase(sessions))
+                fitted_once = any(result.votes for result in own)
+            for own in (pool.map if workers > 1 else map)(analyse_phase, waiting):
                 results += own
     finally:
         pool.shutdown(cancel_futures=True)

@@ -12,8 +12,11 @@ from simbouts.defaults import CONF, read_yaml
 from simbouts.errors import InputError, unknown
 
 CRITERIA = ("crossing", "misclassification", "balanced")
+FAMILY_CHOICES = ("auto", "refractory", "lognormal", "rhythmic", "exponential")
+# The setting that names the family of the headline measures, and of each breakdown with its own.
+FAMILY_KEYS = {"": "family", "lever": "family_by_lever", "stimulus": "family_by_stimulus"}
 _CHOICES = {
-    "family": ("auto", "refractory", "lognormal", "rhythmic", "exponential"),
+    **dict.fromkeys(FAMILY_KEYS.values(), FAMILY_CHOICES),
     "reinforced": ("auto", "drop", "censor", "keep"),
     "merge_repeats": ("auto", "always", "never"),
 }
@@ -49,6 +52,7 @@ class Settings:
     merge_repeats: str
     bounce: float
     stray_share: float
+    pool_components: bool
     family: str
     lognormal_margin: float
     clock_aware: bool
@@ -62,6 +66,12 @@ class Settings:
     by_lever: bool
     by_stimulus: bool
     by_session: bool
+    family_by_lever: str | None
+    family_by_stimulus: str | None
+
+    def for_breakdown(self, way: str) -> "Settings":
+        """Return these settings with the family that is asked for one of `FAMILY_KEYS`."""
+        return dataclasses.replace(self, family=getattr(self, FAMILY_KEYS[way]) or self.family)
 
 
 Analysis = str | Path | Mapping[str, Any] | Settings

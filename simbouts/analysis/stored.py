@@ -1,25 +1,44 @@
 """Recover the settings and the fits from stored measures."""
 
+import dataclasses
 import json
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from simbouts.analysis.mixtures import Mixture
-from simbouts.analysis.options import Settings, settings
+from simbouts.analysis.options import FAMILY_KEYS, Settings, settings
 from simbouts.analysis.rhythms import Rhythm
+from simbouts.analysis.variables import EACH
 from simbouts.errors import InputError, unknown
 
 
-def stored_settings(measures: xr.Dataset) -> Settings:
-    """Return the settings that gave these measures, with the family that was chosen."""
+def stored_record(measures: xr.Dataset) -> dict[str, Any]:
+    """Return the stored settings and choices as they hold for these measures.
+
+    One of `groups.breakdowns` has its own family and, once one is selected, its lever or stimulus.
+    """
     if not isinstance(measures, xr.Dataset) or "analysis" not in measures.attrs:
         raise InputError("These are not bout measures. Make them with simbouts.analyze().")
     record = json.loads(measures.attrs["analysis"])
-    record.pop("family_bic")
-    family = record.pop("chosen_family")
-    return settings(record, family=family)
+    source = measures["fit_limbs"].attrs if "fit_limbs" in measures else {}
+    for way, key in FAMILY_KEYS.items():
+        if source.get(way) == EACH and f"chosen_{key}" in record:
+            record["family"] = record[key] or record["family"]
+            record["chosen_family"] = record[f"chosen_{key}"]
+            record["family_bic"] = record[f"{key}_bic"]
+            if way in measures.coords and measures[way].size == 1:
+                record[way] = measures[way].item()
+    return record
+
+
+def stored_settings(measures: xr.Dataset) -> Settings:
+    """Return the settings that gave these measures, with the families that were chosen."""
+    record = stored_record(measures)
+    names = [field.name for field in dataclasses.fields(Settings) if field.name in record]
+    return settings({name: record.get(f"chosen_{name}", record[name]) for name in names})
 
 
 def fitted_mixture(measures: xr.Dataset, animal: str, phase: str) -> Mixture | None:

@@ -1,7 +1,9 @@
 """Which events of a session are analysed: the window, the event, the lever and the stimulus."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from simbouts.analysis.options import Settings
 from simbouts.dataset import EventType, Session
 from simbouts.errors import unknown
+
+_COMPONENT = re.compile(r"S\d+")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Stretch:
     duration: float
     responses: np.ndarray
     reinforcers: np.ndarray
+    changes: np.ndarray  # of a schedule's component
+    components: frozenset[str]  # those of S1, S2 ... that it pools
     response_count: int
     reinforcer_count: float
 
@@ -46,7 +52,8 @@ def check_names(types: Sequence[EventType], chosen: Settings) -> None:
         raise unknown("stimulus", chosen.stimulus, stimuli(types))
 
 
-def _presentations(session: Session, stimulus: str) -> list[tuple[float, float]]:
+def presentations(session: Session, stimulus: str) -> list[tuple[float, float]]:
+    """Return when a stimulus came on and went off; inf if it stayed on."""
     switches = [
         k.name in ("stimulus_on", "stimulus_off") and k.label == stimulus for k in session.types
     ]
@@ -59,6 +66,23 @@ def _presentations(session: Session, stimulus: str) -> list[tuple[float, float]]
             spans.append((since, time))
             since = None
     return spans if since is None else [*spans, (since, math.inf)]
+
+
+def _component_changes(shown: Mapping[str, np.ndarray], resolution: float) -> np.ndarray:
+    """Return when a component of a multiple or chained schedule began or ended.
+
+    Components are the stimuli named S1, S2 ..., and any that replace each other within a tick.
+    A tone that comes and goes over one schedule is none.
+    """
+    if len(shown) < 2:
+        return np.empty(0)
+    changes = [spans.ravel() for name, spans in shown.items() if _COMPONENT.fullmatch(name)]
+    tick = resolution * 1.001 + 1e-9
+    for before, after in itertools.permutations(shown.values(), 2):
+        offsets, onsets = before[:, 1], after[:, 0]
+        replaced = onsets.searchsorted(offsets - tick) < onsets.searchsorted(offsets + tick)
+        changes.append(offsets[replaced])
+    return np.unique(np.concatenate(changes))
 
 
 def stretches(session: Session, chosen: Settings) -> Iterator[Stretch]:
@@ -81,10 +105,16 @@ def stretches(session: Session, chosen: Settings) -> Iterator[Stretch]:
     known = True
     if chosen.lever is not None and len(levers(types, chosen.event)) > 1:
         credited, known = times("reinforcer", chosen.lever), any(levers(types, "reinforcer"))
+    shown = {name: np.reshape(presentations(session, name), (-1, 2)) for name in stimuli(types)}
+    changes = _component_changes(shown, session.resolution)
+    components = {name: on_off.T for name, on_off in shown.items() if _COMPONENT.fullmatch(name)}
     spans = [(first, last)]
     if chosen.stimulus is not None:
-        shown = _presentations(session, chosen.stimulus)
-        spans = [(max(on, first), min(off, last)) for on, off in shown if on < last and off > first]
+        own = presentations(session, chosen.stimulus)
+        spans = [(max(on, first), min(off, last)) for on, off in own if on < last and off > first]
+        # A component is alone, whatever its recorded edges overlap.
+        if chosen.stimulus in components:
+            components = {}
     for begin, end in spans:
         # An event at the very start is not counted. It opens an IRT, unless it was made under
         # the stimulus before.
@@ -98,6 +128,12 @@ def stretches(session: Session, chosen: Settings) -> Iterator[Stretch]:
             duration=end - begin,
             responses=responses[opens:closes],
             reinforcers=reinforcers[held[0] : held[2]],
+            changes=changes[slice(*changes.searchsorted([begin + hair, end - hair]))],
+            components=frozenset(
+                name
+                for name, (on, off) in components.items()
+                if ((on < end - hair) & (off > begin + hair)).any()
+            ),
             response_count=closes - counts,
             reinforcer_count=int(earned[2] - earned[1]) if known else math.nan,
         )

@@ -11,6 +11,7 @@ OBSERVED = {
     "quit_count": ("last intervals taken as quitting, and censored at the longest IRT", "1"),
     "reinforced_count": ("IRTs left out because they hold a reinforcer", "1"),
     "kept_reinforced_count": ("reinforced IRTs fitted because responding ran on through them", "1"),
+    "component_change_count": ("IRTs cut short because they hold a change of component", "1"),
     "same_tick_count": ("responses in the same clock tick as the one before", "1"),
     "merged_count": ("responses left out as bounces or double entries", "1"),
     "bic_gain": ("BIC of the best one limb minus that of the best two", "1"),
@@ -52,6 +53,10 @@ TEXTS = {
     "reason": "why the bout measures are missing",
     "fit_clock": "clock in the likelihood: steps, rounded or exact",
 }
+# The reason why a multiple or chained schedule has bout measures only by stimulus.
+SEVERAL_COMPONENTS = "several components, which are fitted by stimulus"
 WHOLE = ("misfit", "fit_limbs", *(name for name in OBSERVED if name.endswith("_count")))
+# The `lever` or `stimulus` attribute of measures that are broken down that way.
+EACH = "each"
 # Each way to break the measures down, and its dimension. Names end in `_by_<way>`.
 BREAKDOWNS = {"lever": "lever", "stimulus": "stimulus", "session": "session_in_phase"}

@@ -99,13 +99,17 @@ def _aligned(table: pd.DataFrame) -> list[str]:
     return [line for line in lines if line]
 
 
-def terminal_table(measures: xr.Dataset) -> str:
-    """Return group means with their intervals, the contrasts if few, and what to beware of."""
-    summary = groups.summarize(measures, _TERMINAL_MEASURES)
-    table, caption = means_table(measures, summary)
+def _terminal_means(measures: xr.Dataset, file: str) -> list[str]:
+    table, caption = means_table(measures, groups.summarize(measures, _TERMINAL_MEASURES))
     lines = [caption, *_aligned(table.head(_TERMINAL_ROWS))]
     if len(table) > _TERMINAL_ROWS:
-        lines.append(f"... and {counted(len(table) - _TERMINAL_ROWS, 'more row')} in groups.csv")
+        lines.append(f"... and {counted(len(table) - _TERMINAL_ROWS, 'more row')} in {file}")
+    return lines
+
+
+def terminal_table(measures: xr.Dataset) -> str:
+    """Return group means with their intervals, the contrasts if few, and what to beware of."""
+    lines = _terminal_means(measures, "groups.csv")
     contrasts = groups.contrasts(measures).dropna(subset="p")
     shown = contrasts[contrasts["measure"].isin(_TERMINAL_MEASURES)]
     if 0 < len(shown) <= _TERMINAL_CONTRASTS:
@@ -115,6 +119,12 @@ def terminal_table(measures: xr.Dataset) -> str:
         lines += ["", f"{wording.significant(contrasts)} See contrasts.csv."]
     lines += ["", f"Fit: {wording.fit_name(measures)}.", wording.verdicts(measures)]
     lines += wording.cautions(measures)
-    for way in groups.breakdowns(measures):
-        lines.append(f"These pool every {way}. For each alone, see groups_by_{way}.csv.")
+    for way, part in groups.breakdowns(measures).items():
+        file = f"groups_by_{way}.csv"
+        lines += ["", f"The measures above pool every {way}. For each alone, see {file}."]
+        # The components of a schedule have their bout measures only here.
+        if way == "stimulus":
+            lines += [*_terminal_means(part, file), wording.verdicts(part)]
+            lines += wording.cautions(part)
+        lines.append(wording.breakdown_fit(measures, part, way))
     return "\n".join(lines)

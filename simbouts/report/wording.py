@@ -1,6 +1,5 @@
 """Sentences about an analysis: what was fitted, what to beware of, and the method in full."""
 
-import json
 from importlib.metadata import version
 
 import pandas as pd
@@ -9,6 +8,8 @@ import xarray as xr
 from simbouts.analysis import Settings, groups, stored_settings
 from simbouts.analysis.distances import TAIL_FACTOR
 from simbouts.analysis.rhythms import RHYTHMIC
+from simbouts.analysis.stored import stored_record
+from simbouts.analysis.variables import SEVERAL_COMPONENTS
 from simbouts.analysis.verdicts import BOUTS, NO_BOUTS, UNDETERMINED
 from simbouts.report.formatting import counted, number
 
@@ -56,10 +57,17 @@ def _scope(chosen: Settings) -> str:
     return scope + ("" if chosen.start is None and not chosen.end else " into each session")
 
 
+def has_components(measures: xr.Dataset) -> bool:
+    """Whether any bout measures are given only for each component of a schedule."""
+    return bool((measures["reason"] == SEVERAL_COMPONENTS).any())
+
+
 def fit_name(measures: xr.Dataset) -> str:
     """Return what was fitted, and whether the data chose it."""
-    record = json.loads(measures.attrs["analysis"])
+    record = stored_record(measures)
     if not measures["fit_limbs"].any():
+        if has_components(measures):
+            return "none over a schedule's components together"
         return "none, since no animal has enough IRTs" + " in a rhythm" * (
             record["family"] == RHYTHMIC
         )
@@ -74,9 +82,22 @@ def fit_name(measures: xr.Dataset) -> str:
     return _FAMILIES[chosen.family] + ", chosen by BIC" * (record["family"] == "auto") + scope
 
 
+def breakdown_fit(measures: xr.Dataset, part: xr.Dataset, way: str) -> str:
+    """Return what was fitted to one of `groups.breakdowns`, and whether it can be compared."""
+    said = f"Fit to each {way}: {fit_name(part)}."
+    both = (measures, part)
+    families = {stored_record(one)["chosen_family"] for one in both if one["fit_limbs"].any()}
+    if len(families) > 1:
+        said += " The headline fit has other limbs, so do not compare their bout measures."
+    return said
+
+
 def verdicts(measures: xr.Dataset) -> str:
     """Return how many animals got each verdict."""
-    found = analysed(measures)["verdict"]
+    table = analysed(measures)
+    found = table["verdict"][table["reason"] != SEVERAL_COMPONENTS]
+    if len(table) and found.empty:
+        return "Bout measures and verdicts are given by stimulus."
     counts = [(name, (found == name).sum()) for name in (BOUTS, NO_BOUTS, UNDETERMINED)]
     listed = ", ".join(f"{name} in {count:,}" for name, count in counts if count)
     if not listed:
@@ -95,12 +116,19 @@ def significant(contrasts: pd.DataFrame) -> str:
 def cautions(measures: xr.Dataset) -> list[str]:
     """Return what a reader of the group means must know."""
     table, said = analysed(measures), []
+    by_stimulus = table["reason"] == SEVERAL_COMPONENTS
+    if by_stimulus.any() and not by_stimulus.all():
+        said.append("Under a multiple or chained schedule, bout measures are given by stimulus.")
+    table = table[~by_stimulus]
     missing = table["reason"][table["reason"] != ""].value_counts()
     if missing.size:
         reasons = "; ".join(f"{count:,} with {reason}" for reason, count in missing.items())
         why = f": {reasons}" if missing.size > 1 else f" with {missing.index[0]}"
         said.append(f"The bout measures leave out {_cases(measures, missing.sum())}{why}.")
-        if missing.sum() < len(table) <= 4 * missing.sum():
+        # A condition in which no animal has measures, such as extinction, selects nobody.
+        conditions = [table[factor] for factor in groups.factors(measures)]
+        partly = (table["reason"] == "").groupby(conditions).nunique().gt(1).any()
+        if partly and len(table) <= 4 * missing.sum():
             said[-1] += " The rest are a selection, so their means need not hold for the group."
     if count := ((table["verdict"] == UNDETERMINED) & (table["reason"] == "")).sum():
         said.append(
@@ -165,6 +193,9 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
             f"Where it was over {chosen.quit_ratio:g} times the animal's longest IRT "
             f"({counted(quits, 'time')}), it was taken as quitting and censored at that IRT."
         )
+    if changes := table["component_change_count"].sum():
+        fate = "counted only up to it, as censored" if chosen.censor_last else "were left out"
+        said.append(f"IRTs that held a change of component ({changes:,} in all) {fate}.")
     if merged := table["merged_count"].sum():
         said.append(
             f"We removed {counted(merged, 'response')} as switch bounces or double entries."
@@ -173,7 +204,7 @@ def _intervals_method(chosen: Settings, table: pd.DataFrame) -> list[str]:
 
 
 def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> list[str]:
-    record = json.loads(measures.attrs["analysis"])
+    record = stored_record(measures)
     limbs = "lognormal" if chosen.family == RHYTHMIC else chosen.family
     said = [
         f"We fitted {_FAMILIES[limbs]}{_SOURCES[limbs]} to each animal's IRTs by "
@@ -222,6 +253,19 @@ def _fit_method(measures: xr.Dataset, chosen: Settings, table: pd.DataFrame) -> 
     ]
 
 
+def _breakdown_method(measures: xr.Dataset) -> list[str]:
+    parts = {w: part for w, part in groups.breakdowns(measures).items() if part["fit_limbs"].any()}
+    said = []
+    if has_components(measures):
+        said.append("No fit pooled the components of a multiple or chained schedule.")
+    for way, part in parts.items():
+        said.append(f"Each {way} was analysed alone, and one family served all: {fit_name(part)}.")
+    if parts and not measures["fit_limbs"].any():
+        part = parts.get("stimulus") or next(iter(parts.values()))
+        said += _fit_method(part, stored_settings(part), analysed(part).query("fit_limbs > 0"))
+    return said
+
+
 def _group_method(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
     said = ["The animal was the unit of replication."]
     if len(set(measures["chamber"].values)) < measures.sizes["animal"]:
@@ -260,6 +304,7 @@ def method(measures: xr.Dataset, contrasts: pd.DataFrame) -> list[str]:
     paragraphs = [
         [f"We used simbouts {version('simbouts')}.", *_intervals_method(chosen, table)],
         _fit_method(measures, chosen, fitted) if len(fitted) else [],
+        _breakdown_method(measures),
         _group_method(measures, contrasts) if measures.sizes["animal"] > 1 else [],
     ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]

@@ -77,10 +77,11 @@ def test_no_irt_spans_two_sessions_and_the_coarser_clock_is_used():
 
 
 def test_any_event_lever_or_stimulus_can_be_chosen():
-    one = session("A0 L1 R2 k2.5 L3 L5 a5 B5 R6 k6.5 R8 b10 A10 L11 L14 l14")
-    assert found(one, event="lick").irts == pytest.approx([4])
+    one = session("A0 L1 R2 k2.5 L3 L5 a5 B5 R6 k6.5 k7.5 R8 b10 A10 L11 L14 l14")
+    assert found(one, event="lick").irts == pytest.approx([1])
     right = found(one, lever="right")
-    assert (right.irts, right.reinforcer_count) == (pytest.approx([4, 2]), 0)
+    assert (right.irts, right.reinforcer_count) == (pytest.approx([2]), 0)
+    assert right.censored[0] == pytest.approx(3)  # at the change from S1 to S2
     assert found(one, lever="left").reinforcer_count == 1
     first = found(one, stimulus="S1")
     assert (first.irts, first.duration) == (pytest.approx([1, 1, 2, 3]), 15)

@@ -2,6 +2,7 @@ import dataclasses
 import json
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -57,6 +58,16 @@ def test_measures_are_those_of_the_plain_function_and_survive_a_file(mixed, tmp_
 def test_blocks_and_workers_change_nothing(mixed):
     streamed = analyze_blocks(dataset.blocks(mixed, max_events=10), settings(), workers=2)
     xr.testing.assert_identical(streamed, analyze(mixed))
+
+
+def test_the_first_fit_is_made_where_ctrl_c_reaches_it(monkeypatch):
+    threads, weigh = [], analysis.measures.weigh
+    monkeypatch.setattr(
+        analysis.measures, "weigh", lambda *a: threads.append(threading.get_ident()) or weigh(*a)
+    )
+    rng = np.random.default_rng(0)
+    analyze(recording([TwoLimbs()(rng, count) for count in (5, 50, 50)], 0.01), workers=2)
+    assert [thread == threading.get_ident() for thread in threads] == [True, False]
 
 
 def test_one_family_serves_all_and_a_miss_is_marked():

@@ -17,6 +17,7 @@ SECTIONS: list[Callable[[Page, Results], None]] = [
     behaviour.learning,
     fits.example,
     fits.every_fit,
+    fits.component_fits,
     states.states,
     comparisons.breakdowns,
     comparisons.further,

@@ -9,6 +9,7 @@ import xarray as xr
 import yaml
 
 from simbouts.analysis import groups
+from simbouts.analysis.variables import SEVERAL_COMPONENTS
 from simbouts.dataset.schema import SESSION_COLUMNS
 from simbouts.report import wording
 from simbouts.report.formatting import counted, number
@@ -19,6 +20,7 @@ _MOST_NAMED, _MOST_NOTES = 8, 30
 _LEFT_OUT = {
     "irt_count": "IRTs used",
     "reinforced_count": "Held a reinforcer",
+    "component_change_count": "Held a change of component",
     "censored_count": "Censored",
     "quit_count": "Taken as quitting",
     "same_tick_count": "Same tick as the last",
@@ -139,10 +141,12 @@ def exclusions(page: Page, results: Results) -> None:
     used = analysed.groupby(table["phase"], sort=False).transform("any")
     if not used.all():
         page.text(f"Phases with no analysed window: {_listed(table['phase'][~used])}.")
-    missing = table[used & (table["reason"] != "")]
-    if missing.empty and used.any():
+    missing = table[used & ~table["reason"].isin(["", SEVERAL_COMPONENTS])]
+    if wording.has_components(results.measures):
+        page.text("Components without bout measures have their reasons in summary_by_stimulus.csv.")
+    elif missing.empty and used.any():
         page.text("No animal was left out.")
-    elif len(missing):
+    if len(missing):
         columns = {"animal": "Animal", "group": "Group", "phase": "Phase", "irt_count": "IRTs"}
         page.table(
             missing[[*columns, "reason"]].rename(columns=columns | {"reason": "Reason"}),
@@ -151,6 +155,8 @@ def exclusions(page: Page, results: Results) -> None:
             max_rows=30,
         )
     counts = table[analysed].groupby(["group", "phase"], sort=False)[list(_LEFT_OUT)].sum()
+    if not counts["component_change_count"].any():
+        del counts["component_change_count"]
     page.table(
         counts.astype(np.int64)
         .rename(columns=_LEFT_OUT)

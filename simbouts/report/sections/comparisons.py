@@ -116,9 +116,11 @@ def breakdowns(page: Page, results: Results) -> None:
         page.section(f"By {part.way}")
         page.text(
             f"The measures above pool every {part.way}. These come from a fit to each alone; "
-            f"{part.file('summary')} has every animal's. {wording.verdicts(part.measures)}"
+            f"{part.file('summary')} has every animal's. "
+            f"{wording.breakdown_fit(results.measures, part.measures, part.way)} "
+            f"{wording.verdicts(part.measures)}"
         )
-        for sentence in wording.fit_cautions(part.measures):
+        for sentence in wording.cautions(part.measures):
             page.note(sentence)
         _means(page, part)
         _animals(page, part, f"measures_by_{part.way}")

@@ -24,7 +24,9 @@ def example(page: Page, results: Results) -> None:
     """One animal's fit, chosen by rule so that it flatters nothing."""
     page.section("Fits")
     rows = wording.analysed(results.measures).query("fit_limbs > 0")
-    if rows.empty:
+    if rows.empty and wording.has_components(results.measures):
+        page.text("Each component of the schedule was fitted alone.")
+    elif rows.empty:
         page.text("Nothing was fitted. The reasons are under 'What was left out'.")
     if rows.empty or not results.has_events:
         return
@@ -81,6 +83,27 @@ def _grid(page: Page, results: Results, rows: pd.DataFrame, name: str, caption: 
     page.figure(figure, name, f"{caption} {_GRID}")
 
 
+def component_fits(page: Page, results: Results) -> None:
+    """The fits to each component of a multiple or chained schedule, the worst if there are many."""
+    parts = groups.breakdowns(results.measures)
+    if not (
+        results.has_events and "stimulus" in parts and wording.has_components(results.measures)
+    ):
+        return
+    for place, label in enumerate(parts["stimulus"]["stimulus"].values, start=1):
+        own = Results(results.ds, parts["stimulus"].sel(stimulus=label))
+        rows = wording.analysed(own.measures).query("fit_limbs > 0")
+        caption = f"The fits under {label}."
+        if len(rows) > _PANELS_IN_A_FIGURE:
+            rows, caption = _worst(rows), f"The {_WORST} worst fits under {label}."
+        if len(rows):
+            _grid(page, own, rows, f"fits_by_stimulus_{place}", caption)
+
+
+def _worst(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values(["misfit", "ks_distance"], ascending=False).head(_WORST)
+
+
 def _overview(page: Page, results: Results, rows: pd.DataFrame) -> None:
     figure, axes = new_figure(1, 2)
     plots.fit_overlay(results.measures, ax=axes[0])
@@ -94,7 +117,7 @@ def _overview(page: Page, results: Results, rows: pd.DataFrame) -> None:
         "that misses the longest pauses.",
     )
     if results.has_events:
-        worst = rows.sort_values(["misfit", "ks_distance"], ascending=False).head(_WORST)
+        worst = _worst(rows)
         _grid(page, results, worst, "worst_fits", f"The {len(worst)} worst fits.")
 
 

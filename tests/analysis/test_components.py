@@ -1,0 +1,75 @@
+"""Multiple and chained schedules: which IRTs are pooled, and which family each breakdown takes."""
+
+import numpy as np
+import pytest
+
+import simbouts
+from simbouts import analysis, dataset
+from simbouts.analysis import analyze, groups
+from simbouts.report import terminal_table, wording
+
+
+@pytest.fixture(scope="module")
+def multiple():
+    ds = simbouts.simulate(schedule="mult:VI30:EXT", cohort=3, reinforcers=200, seed=1)
+    return ds, analyze(ds, pool_components=True)
+
+
+def test_components_are_not_pooled_in_one_fit(multiple):
+    ds, pooled = multiple
+    measures = analyze(ds)
+    assert measures["bout_length"].isnull().all()
+    for name in ("response_rate", "bout_length_by_stimulus"):
+        assert measures[name].equals(pooled[name])
+    assert wording.verdicts(measures) == "Bout measures and verdicts are given by stimulus."
+
+
+def test_a_breakdown_chooses_and_keeps_its_own_family(multiple):
+    ds, measures = multiple
+    alone = analyze(ds, stimulus="S1")
+    part = groups.breakdowns(measures)["stimulus"].sel(stimulus="S1")
+    assert [m["bout_length"].attrs["fit"] for m in (measures, part)] == ["lognormal", "refractory"]
+    np.testing.assert_array_equal(part["bout_length"], alone["bout_length"])
+    assert analysis.bout_table(ds, part).equals(analysis.bout_table(ds, alone))
+    assert analyze(ds, analysis.stored_settings(measures)).equals(measures)
+
+
+def test_the_terminal_and_the_method_name_the_family_of_a_breakdown(multiple):
+    measures = multiple[1]
+    said = terminal_table(measures)
+    assert "Fit: a mixture of two log-normals" in said
+    assert "Fit to each stimulus: a mixture of two exponentials" in said
+    assert "\nS1 " in said
+    assert "a selection" not in said.partition("\nS1 ")[2]
+    method = " ".join(wording.method(measures, groups.contrasts(measures)))
+    assert "a change of component" in method
+    assert "two exponentials" in method
+
+
+def test_the_pooled_irts_are_those_of_the_components(multiple):
+    chained = simbouts.simulate(schedule="chain:VI5:FR5", cohort=1, reinforcers=40, seed=1)
+    for ds in (multiple[0], chained):
+        whole, *parts = (next(analysis.intervals(ds, {"stimulus": s})) for s in (None, "S1", "S2"))
+        assert sorted(whole.irts) == sorted(np.concatenate([part.irts for part in parts]))
+    # A chain's reinforcer comes with a change, and still has its pause.
+    assert whole.pauses.size >= 19
+
+
+@pytest.mark.parametrize(
+    ("names", "gap", "irts", "censored"),
+    [
+        (("red", "green"), 0, [1, 2], [3, 5]),
+        (("S1", "S2"), 2, [1, 2], [3, 5]),
+        (("tone", "light"), 2, [1, 6, 2], [5]),
+    ],
+)
+def test_a_change_of_component_cuts_an_irt_and_a_tone_does_not(names, gap, irts, censored):
+    types = [dataset.EventType(f"stimulus_{e}", label=n) for n in names for e in ("on", "off")]
+    session = dataset.Session(
+        animal="a", types=(*types, dataset.EventType("response", "lever")), duration=15.0,
+        time=np.array([0.0, 1, 2, 5, 5 + gap, 8, 10]), event=np.array([0, 4, 4, 1, 2, 4, 4]),
+        resolution=0.5, clock="rounded",
+    )  # fmt: skip
+    found = next(analysis.intervals(dataset.from_sessions([session])))
+    assert (found.irts.tolist(), found.censored.tolist()) == (irts, censored)
+    assert found.response_count == 4
