@@ -23,7 +23,7 @@ from simbouts.studies.sweep_plan import (
     Plan,
     checked_plan,
     title_of,
-    with_family,
+    without_families,
 )
 from simbouts.studies.sweep_report import RESULT_NAMES, discard_results
 
@@ -72,8 +72,12 @@ class Sweep:
         ):
             discard_results(self.folder)
         self._launch(unfinished)
-        if refitted := [o.refit_with for o in self.outcomes if o.refit_with]:
-            print(f"The sweep as a whole has {refitted[0]} limbs, so these jobs are fitted again.")
+        if refitted := {k: f for o in self.outcomes for k, f in o.refit_with.items()}:
+            said = " and ".join(
+                f"{family} limbs" + key.removeprefix("family").replace("_", " ")
+                for key, family in refitted.items()
+            )
+            print(f"The sweep as a whole has {said}, so these jobs are fitted again.")
             self._launch([bool(outcome.refit_with) for outcome in self.outcomes])
 
     def _launch(self, wanted: list[bool]) -> None:
@@ -84,8 +88,8 @@ class Sweep:
             place = job_folder(self.folder, outcome.entry).absolute()
             (place / ERROR_FILE).unlink(missing_ok=True)
             config = job.design.config | {"overwrite": True, "report": False}
-            family = outcome.refit_with
-            tasks.append(Task(job.title, with_family(config, family) if family else config, place))
+            config["analysis"] = job.design.config["analysis"] | outcome.refit_with
+            tasks.append(Task(job.title, config, place))
         if tasks:
             self._launcher.run(tasks, self.folder)
             self.outcomes = read_outcomes(self.folder, self.manifest)
@@ -94,10 +98,8 @@ class Sweep:
 def _difference(job: Job, outcome: Outcome) -> str:
     if outcome.stored is None or job.design is None:
         return f"holds a {COHORT_FILE} that cannot be read"
-    then: Config = json.loads(outcome.stored.attrs.get("config", "{}"))
-    now = job.design.config
-    if outcome.entry.shares_family and "analysis" in then:
-        then = with_family(then, "auto")
+    stored: Config = json.loads(outcome.stored.attrs.get("config", "{}"))
+    then, now = (without_families(one, outcome.entry.shared) for one in (stored, job.design.config))
     changed = [
         key
         for key in now

@@ -2,17 +2,18 @@
 
 import dataclasses
 import json
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from simbouts import dataset
+from simbouts.analysis import family_choice, settings
+from simbouts.analysis.family_choice import Votes
+from simbouts.analysis.options import FAMILY_KEYS
 from simbouts.analysis.variables import BREAKDOWNS
-from simbouts.analysis.verdicts import NO_BOUTS
 from simbouts.errors import InputError
 from simbouts.files import new_file
 from simbouts.studies.running import COHORT_FILE
@@ -21,17 +22,16 @@ from simbouts.studies.sweep_plan import Job, Label, Plan, fingerprint, planned_f
 MANIFEST, JOBS, ERROR_FILE = "sweep.json", "jobs", "error.txt"
 DONE, INVALID, FAILED, MISSING = "done", "invalid", "failed", "missing"
 MEASURE_DIMS = ("animal", "phase", *BREAKDOWNS.values())
-_AUTO_FAMILIES = ("refractory", "lognormal")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A job as the manifest lists it. Its results count only with one of its `fingerprints`."""
+    """A job as the manifest lists it. Its results count only with its `fingerprint`."""
 
     labels: dict[str, Label]
     name: str
-    fingerprints: list[str]
-    shares_family: bool
+    fingerprint: str
+    shared: list[str]  # the settings of family that the sweep as a whole decides
     error: str
 
 
@@ -50,18 +50,17 @@ class Outcome:
     status: str
     error: str = ""
     stored: xr.Dataset | None = None
-    # Set if the stored fits have other limbs than the rest of the sweep.
-    refit_with: str = ""
+    # The families to fit, if the stored fits have other limbs than the rest of the sweep.
+    refit_with: dict[str, str] = field(default_factory=dict)
     other_settings: bool = False
 
 
 def _entry(job: Job) -> Entry:
     if job.design is None:
-        return Entry(job.labels, job.name, [], False, job.error)
-    shares = job.design.config["analysis"].get("family", "auto") == "auto"
-    families = (None, *_AUTO_FAMILIES) if shares else (None,)
-    codes = [planned_fingerprint(job.design, family) for family in families]
-    return Entry(job.labels, job.name, codes, shares, "")
+        return Entry(job.labels, job.name, "", [], job.error)
+    chosen = settings(job.design.config["analysis"])
+    shared = [key for way, key in FAMILY_KEYS.items() if chosen.for_breakdown(way).family == "auto"]
+    return Entry(job.labels, job.name, planned_fingerprint(job.design, shared), shared, "")
 
 
 def manifest_of(plan: Plan, seed: int) -> Manifest:
@@ -112,8 +111,10 @@ def _outcome(folder: Path, entry: Entry) -> Outcome:
         stored = _stored_measures(own / COHORT_FILE)
     except InputError as error:
         return _not_done(own, Outcome(entry, MISSING, str(error), other_settings=True))
-    made_with = (json.loads(stored.attrs.get(k, "{}")) for k in ("config", "rules", "versions"))
-    if fingerprint(*made_with) not in entry.fingerprints:
+    config, rules, versions = (
+        json.loads(stored.attrs.get(name, "{}")) for name in ("config", "rules", "versions")
+    )
+    if fingerprint(config, rules, versions, entry.shared) != entry.fingerprint:
         why = "it was made with other settings"
         return _not_done(own, Outcome(entry, MISSING, why, stored, other_settings=True))
     return Outcome(entry, DONE, stored=stored)
@@ -130,32 +131,40 @@ def analysis_record(stored: xr.Dataset) -> dict[str, Any]:
     return json.loads(stored.attrs["analysis"])
 
 
-def family_totals(outcomes: Sequence[Outcome]) -> Mapping[str, float]:
-    """Sum each family's BIC over the jobs, as one analysis of all their animals would."""
-    stored = [
-        o.stored
+def shared_choices(outcomes: Sequence[Outcome]) -> dict[str, tuple[str, Votes]]:
+    """Return each shared setting's family and votes, as one analysis of all the animals would."""
+    current = [
+        (o.entry.shared, analysis_record(o.stored))
         for o in outcomes
-        if o.entry.shares_family and o.stored is not None and not o.other_settings
+        if o.stored is not None and not o.other_settings
     ]
-    voters = [s for s in stored if ((s["fit_limbs"] > 0) & (s["verdict"] != NO_BOUTS)).any()]
-    scores = [analysis_record(measures)["family_bic"] for measures in voters or stored]
-    return {name: math.fsum(score[name] for score in scores) for name in _AUTO_FAMILIES}
+    choices = {}
+    for key in FAMILY_KEYS.values():
+        if records := [made for shared, made in current if key in shared and key in made["votes"]]:
+            # Should the margins themselves be swept, the first job's decide.
+            margins = {name: records[0][name] for name in ("min_bic_gain", "lognormal_margin")}
+            chosen = settings(margins, family="auto")
+            votes = family_choice.pooled([Votes(**made["votes"][key]) for made in records], chosen)
+            choices[key] = family_choice.winner(votes, chosen), votes
+    return choices
 
 
 def read_outcomes(folder: Path, manifest: Manifest) -> list[Outcome]:
     """Return what has become of each job. One that has other limbs than the rest is not done."""
     outcomes = [_outcome(folder, entry) for entry in manifest.entries]
-    totals = family_totals(outcomes)
-    family = min(totals, key=totals.__getitem__)
+    families = {key: family for key, (family, _) in shared_choices(outcomes).items()}
 
     def settled(outcome: Outcome) -> Outcome:
-        if outcome.status != DONE or not outcome.entry.shares_family:
+        if outcome.status != DONE:
             return outcome
         assert outcome.stored is not None
-        if analysis_record(outcome.stored)["chosen_family"] == family:
+        made = analysis_record(outcome.stored)
+        own = {key: families[key] for key in outcome.entry.shared if key in made["votes"]}
+        wrong = [family for key, family in own.items() if made[f"chosen_{key}"] != family]
+        if not wrong:
             return outcome
-        why = f"it has yet to be fitted with {family} limbs, as the other jobs are"
-        waiting = dataclasses.replace(outcome, status=MISSING, error=why, refit_with=family)
+        why = f"it has yet to be fitted with {wrong[0]} limbs, as the other jobs are"
+        waiting = dataclasses.replace(outcome, status=MISSING, error=why, refit_with=own)
         return _not_done(job_folder(folder, outcome.entry), waiting)
 
     return [settled(outcome) for outcome in outcomes]

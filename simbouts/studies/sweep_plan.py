@@ -71,19 +71,25 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def fingerprint(config: Config, rules: Mapping[str, str], versions: Mapping[str, str]) -> str:
+def fingerprint(
+    config: Config, rules: Mapping[str, str], versions: Mapping[str, str], shared: Sequence[str]
+) -> str:
     """Return a code for all that decides a job's results. The order of phases is part of it."""
+    config = without_families(config, shared)
     settings = [item for item in sorted(config.items()) if item[0] not in RUNNING_KEYS]
     return _digest(json.dumps([settings, dict(rules), versions["simbouts"]]))[:16]
 
 
-def planned_fingerprint(design: Design, family: str | None = None) -> str:
-    config = with_family(design.config, family) if family else design.config
-    return fingerprint(config, rule_sources(design), {"simbouts": version("simbouts")})
+def planned_fingerprint(design: Design, shared: Sequence[str]) -> str:
+    versions = {"simbouts": version("simbouts")}
+    return fingerprint(design.config, rule_sources(design), versions, shared)
 
 
-def with_family(config: Config, family: str) -> Config:
-    return config | {"analysis": config["analysis"] | {"family": family}}
+def without_families(config: Config, shared: Sequence[str]) -> Config:
+    """Drop the `shared` analysis settings, unless they name a family that no sweep would choose."""
+    own = config.get("analysis", {})
+    kept = {key: value for key, value in own.items() if key not in shared or value == "exponential"}
+    return config | {"analysis": kept}
 
 
 def _values(override: str) -> list[tuple[str, Any]] | None:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simbouts.analysis.options import FAMILY_KEYS
 from simbouts.dataset.schema import ANIMAL_COLUMNS
 from simbouts.errors import InputError
 from simbouts.studies.sweep_folder import (
@@ -19,9 +20,9 @@ from simbouts.studies.sweep_folder import (
     MEASURE_DIMS,
     Outcome,
     analysis_record,
-    family_totals,
     read_manifest,
     read_outcomes,
+    shared_choices,
 )
 from simbouts.studies.sweep_plan import Label, title_of
 
@@ -159,12 +160,21 @@ def _attrs(outcomes: Sequence[Outcome], stored: Sequence[xr.Dataset]) -> dict[st
     attrs = _shared([ds.attrs for ds in stored])
     attrs = {key: attrs[key] for key in ("schema_version", "versions", "seed") if key in attrs}
     attrs["shared_config"] = json.dumps(_shared([json.loads(ds.attrs["config"]) for ds in stored]))
-    settled = {"family": "auto", "family_bic": family_totals(outcomes)}
-    records = [
-        analysis_record(o.stored) | (settled if o.entry.shares_family else {"family_bic": {}})
-        for o in outcomes
-        if o.status == DONE and o.stored is not None
-    ]
-    if _shared(records) == records[0]:
-        attrs["analysis"] = json.dumps(records[0])
+    choices = shared_choices(outcomes)
+    records = []
+    for outcome in (o for o in outcomes if o.status == DONE):
+        assert outcome.stored is not None
+        made = analysis_record(outcome.stored)
+        # A job's own evidence says nothing of the sweep, and refitting is no change of settings.
+        made |= {f"{key}_bic": {} for key in made.pop("votes")}
+        for key in outcome.entry.shared:
+            follows = key != FAMILY_KEYS[""] and FAMILY_KEYS[""] in outcome.entry.shared
+            made[key] = None if follows else "auto"
+            if key in choices:
+                family, votes = choices[key]
+                made |= {f"chosen_{key}": family, f"{key}_bic": votes.bic}
+        records.append(made)
+    settled = {key: value for made in records for key, value in made.items()}
+    if all(made.items() <= settled.items() for made in records):
+        attrs["analysis"] = json.dumps(settled)
     return attrs

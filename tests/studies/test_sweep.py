@@ -1,6 +1,8 @@
 """Sweeps, from the command line to `open_sweep`."""
 
+import dataclasses
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,9 +11,10 @@ import pytest
 import xarray as xr
 
 import simbouts
-from simbouts import InputError, cli
+from simbouts import InputError, analysis, cli, dataset
+from simbouts.analysis.family_choice import Votes, record
 from simbouts.report import terminal_table
-from simbouts.studies import running, sweep_launching
+from simbouts.studies import running, sweep_folder, sweep_launching
 from simbouts.studies.sweep_plan import read_plan
 
 QUICK = ["cohort=3", "reinforcers=40", "report=false", "workers=1"]
@@ -147,6 +150,30 @@ def test_the_results_of_a_single_run_are_not_overwritten(capsys, tmp_path):
     assert "already exists" in capsys.readouterr().err
 
 
+def named(ds, prefix):
+    return dataset.from_sessions(
+        [dataclasses.replace(one, animal=prefix + one.animal) for one in dataset.sessions(ds)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("lead", "skirted", "family"),
+    [(20, 0, "refractory"), (90, 0, "lognormal"), (90, 1, "rhythmic")],
+)
+def test_a_sweep_needs_the_same_clear_lead_as_an_analysis(lead, skirted, family, monkeypatch):
+    def job(lead):
+        whole = Votes({"refractory": 900.0 + lead, "lognormal": 900.0}, 1, 10_000, skirted, 0, True)
+        parts = whole._replace(bic={"refractory": 1.0, "lognormal": 2.0})
+        made = json.dumps(record(analysis.settings(), {"": whole, "stimulus": parts}))
+        entry = sweep_folder.Entry({}, "a", "", ["family", "family_by_stimulus"], "")
+        return sweep_folder.Outcome(entry, "done", "", xr.Dataset(attrs={"analysis": made}))
+
+    monkeypatch.setattr(sweep_folder, "_outcome", lambda _, outcome: outcome)
+    jobs = SimpleNamespace(entries=[job(lead - 80), job(lead + 80)])
+    refits = [o.refit_with for o in sweep_folder.read_outcomes(Path(), jobs) if o.refit_with]
+    assert refits == [{"family": family, "family_by_stimulus": "refractory"}]
+
+
 def test_all_jobs_share_one_family_of_limbs(ran, tmp_path):
     (tmp_path / "regular.yaml").write_text(REGULAR)
     alone = {
@@ -155,7 +182,10 @@ def test_all_jobs_share_one_family_of_limbs(ran, tmp_path):
     }
     records = [json.loads(measures.attrs["analysis"]) for measures in alone.values()]
     assert [record["chosen_family"] for record in records] == ["refractory", "lognormal"]
-    family = min(records[0]["family_bic"], key=lambda f: sum(r["family_bic"][f] for r in records))
+    blocks = [
+        named(simbouts.simulate(model, cohort=3, reinforcers=40, seed=1), model) for model in alone
+    ]
+    family = analysis.analyze_blocks(blocks)["bout_length"].attrs["fit"]
 
     assert sweep("model=phmm,regular", "seed=1", "keep_events=false") == 0
     ds = simbouts.open_sweep("s")
