@@ -17,6 +17,8 @@ _FLAGS = ("event", "lever", "stimulus", "start", "end", "family", "by_session")
 
 
 def _parser() -> argparse.ArgumentParser:
+    from simbouts.analysis.options import FAMILY_CHOICES
+
     parser = argparse.ArgumentParser(
         prog="simbouts analyze",
         description="Fit each animal's bouts, compare groups and phases, and write a report.",
@@ -30,11 +32,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--stimulus", metavar="NAME", help="only while this stimulus is on")
     add("--start", metavar="S", type=float, help="analyse from so many seconds into each session")
     add("--end", metavar="S", type=float, help="analyse up to so many seconds into each session")
-    add("--family", metavar="NAME", help="auto, refractory, lognormal or exponential")
+    add("--family", metavar="NAME", help=", ".join(FAMILY_CHOICES))
     add("--by-session", action="store_true", default=None, help="also fit each session alone")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="any other setting")
     add("--also", metavar="A,B", default="", help="further analyses, such as phmm,decay")
-    add("--workers", metavar="N", type=int, default=1, help="threads that fit (default: 1)")
+    add("--workers", metavar="N", type=int, help="threads that fit; by default every core")
     add("--no-report", action="store_true", help="write only the tables and measures.nc")
     add("--overwrite", action="store_true", help="replace earlier results in DIR")
     return parser
@@ -75,6 +77,7 @@ def main(arguments: Sequence[str]) -> int:
     from simbouts import analysis, dataset, report
     from simbouts.analysis.further import FURTHER_ANALYSES, checked_names, further_analyses
     from simbouts.files import new_results
+    from simbouts.simulation.limits import worker_count
 
     settings = analysis.settings(asdict(analysis.settings(options.analysis)) | _overrides(options))
     also = checked_names(options.also)
@@ -85,7 +88,7 @@ def main(arguments: Sequence[str]) -> int:
     ):
         ds = dataset.check(file)
         blocks = _blocks_with_progress(ds)
-        measures = analysis.analyze_blocks(blocks, settings, workers=options.workers)
+        measures = analysis.analyze_blocks(blocks, settings, workers=worker_count(options.workers))
         if not (measures["analysed_time"] > 0).any():
             raise InputError(
                 "No session has any time to analyse. Check --start and --stimulus; a run that "

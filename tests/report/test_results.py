@@ -164,6 +164,19 @@ def test_tables_alone_load_no_plotting_library(file, tmp_path):
     assert not (tmp_path / "report.html").exists()
 
 
+def test_the_command_fits_on_every_core_and_names_every_family(file, tmp_path, monkeypatch, capsys):
+    def refuse(*_, workers):
+        raise simbouts.InputError(f"{workers} threads")
+
+    monkeypatch.setattr("simbouts.analysis.analyze_blocks", refuse)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(7), raising=False)
+    main(["analyze", file, "--out", str(tmp_path)])
+    assert "7 threads" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        main(["analyze", "--help"])
+    assert "rhythmic" in capsys.readouterr().out
+
+
 def test_flags_reach_the_analysis_and_overwriting_leaves_nothing_stale(file, tmp_path, capsys):
     command = ["analyze", file, "--out", str(tmp_path), "--no-report"]
     assert main(command) == 0
