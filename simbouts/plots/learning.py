@@ -1,6 +1,7 @@
 """Learning curves: learnt values and response rates, with the phases side by side."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ from simbouts.plots.style import (
 
 _RATE_BINS = 40
 _MOST_SINGLE_CURVES = 20
+_MOST_TICKS = 20
+_OWN_ORDER = " (animals differ in the order of phases)"
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -57,14 +60,39 @@ def _mark_phases(ax: Axes, phases: list[str], edges: np.ndarray) -> None:
         label.set(transform=ax.get_xaxis_transform(), size=7, rotation=90 * (len(phases) > 6))
 
 
-def _share_axis(ax: Axes, phases: list[str]) -> None:
+def _in_listed_order(ds: xr.Dataset) -> bool:
+    """Whether every animal met its phases in the order in which they are drawn."""
+    if "session_phase" not in ds:
+        return True
+    place, animal = ds.get_index("phase").get_indexer(ds["session_phase"]), ds["session_animal"]
+    return not ((np.diff(place) < 0) & (animal.values[1:] == animal.values[:-1])).any()
+
+
+def _session_axis(ax: Axes, ds: xr.Dataset, edges: np.ndarray) -> None:
+    _mark_phases(ax, ds["phase"].values.tolist(), edges)
+    if _in_listed_order(ds):
+        ax.locator_params(axis="x", integer=True)
+        ax.set_xlabel("Session")
+        return
+    step = math.ceil(edges[-1] / _MOST_TICKS)
+    ticks = {
+        left + 0.5 + index: str(index + 1)
+        for left, right in itertools.pairwise(edges)
+        for index in range(0, round(right - left), step)
+    }
+    ax.set_xticks(list(ticks), list(ticks.values()))
+    ax.set_xlabel(f"Session within each phase{_OWN_ORDER}")
+
+
+def _share_axis(ax: Axes, ds: xr.Dataset) -> None:
+    phases = ds["phase"].values.tolist()
     _mark_phases(ax, phases, np.arange(len(phases) + 1.0))
     if len(phases) == 1:
         ax.set_xticks(np.linspace(0, 1, 5), ["0", "25", "50", "75", "100"])
         ax.set_xlabel("Progress through phase (%)")
     else:
         ax.set_xticks(range(len(phases) + 1), [""] * (len(phases) + 1))
-        ax.set_xlabel("Progress through each phase")
+        ax.set_xlabel("Progress through each phase" + _OWN_ORDER * (not _in_listed_order(ds)))
 
 
 def _key(ax: Axes, colour: dict[str, str], dashes: dict[str, Any]) -> None:
@@ -95,7 +123,7 @@ def q_values(ds: xr.Dataset, name: str = "q_pref", *, ax: Axes | None = None) ->
         for (index, values), one in itertools.product(enumerate(phases), groups):
             shade, dash = colour[one if by_group else option], dashes.get(option, "-")
             _curves(ax, index + ds["sample"].values, values[group == one], shade, linestyle=dash)
-    _share_axis(ax, ds["phase"].values.tolist())
+    _share_axis(ax, ds)
     ax.set_ylabel(literal(title_with_units(ds[name])))
     _key(ax, colour, dashes)
     return ax
@@ -133,11 +161,9 @@ def response_rate(
                 values = np.array([row + [np.nan] * (width - len(row)) for row in rows])
                 _curves(ax, x, values, shade, marker="o" if by_session else "", markersize=2.5)
     if by_session:
-        _mark_phases(ax, phases, edges)
-        ax.locator_params(axis="x", integer=True)
-        ax.set_xlabel("Session")
+        _session_axis(ax, ds, edges)
     else:
-        _share_axis(ax, phases)
+        _share_axis(ax, ds)
     ax.set_ylim(bottom=0)
     ax.set_ylabel(literal(f"{event.replace('_', ' ').capitalize()} rate (per min)"))
     _key(ax, colour, {})

@@ -1,18 +1,23 @@
 """Raw behaviour: the event raster and the cumulative record."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from simbouts import dataset
+from simbouts.analysis.stretches import presentations, stimuli
 from simbouts.dataset import Session
 from simbouts.errors import InputError, unknown
 from simbouts.plots.labels import some_animals
 from simbouts.plots.style import (
+    ABOVE,
     INK,
     PALETTE,
     RED,
@@ -23,6 +28,7 @@ from simbouts.plots.style import (
     nothing_to_show,
     style,
 )
+from simbouts.plots.windows import time_axis, within
 
 Animals = str | Sequence[str] | None
 
@@ -31,7 +37,7 @@ _RASTER_RESPONSES = 150
 _RECORD_RESPONSES = 600
 _MOST_POINTS = 20_000
 _LEVER_COLOURS = (INK, PALETTE[0], PALETTE[2], PALETTE[3], PALETTE[4])
-_ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "borderpad": 0.2}
+_SHADES = (PALETTE[5], PALETTE[4], PALETTE[2], PALETTE[3], PALETTE[0], PALETTE[1])
 
 
 def _sessions(
@@ -67,17 +73,21 @@ def _windows(
     return starts, duration
 
 
-def _within(times: np.ndarray, start: float, duration: float) -> np.ndarray:
-    return times[(times >= start) & (times <= start + duration)] - start
-
-
-def _time_axis(ax: Axes, starts: list[float], duration: float) -> float:
-    """Label the axis in a unit that suits the window, and return that unit in seconds."""
-    name, unit = ("s", 1) if duration <= 180 else ("min", 60) if duration <= 14_400 else ("h", 3600)
-    ax.set_xlim(0, duration / unit)
-    ax.locator_params(axis="x", nbins=7, steps=[1, 2, 5, 10])
-    ax.set_xlabel(f"Time in {'window' if any(starts) else 'session'} ({name})")
-    return unit
+def _shade_stimuli(
+    ax: Axes, sessions: list[Session], starts: list[float], duration: float, unit: float
+) -> dict[str, Patch]:
+    """Shade each row while a stimulus is on, and return a key to those that were."""
+    key = {}
+    for name, colour in zip(stimuli(sessions[0].types), itertools.cycle(_SHADES)):
+        look: dict[str, Any] = {"color": colour, "alpha": 0.22, "linewidth": 0}
+        for row, (one, begin) in enumerate(zip(sessions, starts, strict=True)):
+            spans = np.reshape(presentations(one, name), (-1, 2)).clip(0, one.duration) - begin
+            on, off = spans.clip(0, duration).T / unit
+            if (seen := off > on).any():
+                bars = np.column_stack([on, off - on])[seen].tolist()
+                ax.broken_barh(bars, (row - 0.48, 0.9), zorder=0, **look)
+                key[name] = Patch(**look)
+    return key
 
 
 @style()
@@ -95,26 +105,25 @@ def raster(
     """Draw a row of ticks for each animal (by default up to 12), with its reinforcers above.
 
     The window opens `start` s into the session, by default where the analysed part begins.
-    Grey marks the time after a session's end.
+    Colours behind the ticks are stimuli, and grey marks the time after a session's end.
     """
     sessions = _sessions(ds, animal, 12, phase, session, event)
     ax = axes_or_new(ax)
     if not sessions:
         return nothing_to_show(ax, "No sessions")
     starts, duration = _windows(sessions, event, start, duration, _RASTER_RESPONSES)
-    unit = _time_axis(ax, starts, duration)
+    unit = time_axis(ax, starts, duration)
     levers = list(dict.fromkeys(kind.lever for kind in sessions[0].types if kind.name == event))
     edges = np.linspace(-0.22, 0.34, len(levers) + 1)
 
     def by_row(name: str, lever: str | None) -> tuple[np.ndarray, np.ndarray]:
         times = [
-            _within(s.times(name, lever), t, duration)
-            for s, t in zip(sessions, starts, strict=True)
+            within(s.times(name, lever), t, duration) for s, t in zip(sessions, starts, strict=True)
         ]
         rows = np.repeat(np.arange(len(times)), [row.size for row in times])
         return np.concatenate(times) / unit, rows
 
-    handles = []
+    handles: list[Artist] = []
     for index, lever in enumerate(levers):
         colour = _LEVER_COLOURS[index % len(_LEVER_COLOURS)]
         x, rows = by_row(event, lever)
@@ -128,7 +137,9 @@ def raster(
     if x.size:
         handles += ax.plot(x, rows - 0.38, "v", color=RED, markersize=3, markeredgewidth=0)
         labels.append("reinforcer")
-    legend(ax, handles, labels, ncols=len(labels), handletextpad=0.1, **_ABOVE)
+    shades = _shade_stimuli(ax, sessions, starts, duration, unit)
+    handles, labels = [*handles, *shades.values()], [*labels, *shades]
+    legend(ax, handles, labels, ncols=min(len(labels), 5), handletextpad=0.3, **ABOVE)
     # Without this, a session that had ended would look like a pause.
     for row, (one, begin) in enumerate(zip(sessions, starts, strict=True)):
         if (end := one.duration - begin) < duration * 0.99:
@@ -172,16 +183,16 @@ def cumulative_record(
     if not sessions:
         return nothing_to_show(ax, "No sessions")
     starts, duration = _windows(sessions, event, start, duration, _RECORD_RESPONSES)
-    unit = _time_axis(ax, starts, duration)
+    unit = time_axis(ax, starts, duration)
     several = len({s.group for s in sessions}) > 1
     keys = [s.group if several else s.animal for s in sessions]
     colour, handles = colours(keys), {}
     for one, begin, key in zip(sessions, starts, keys, strict=True):
-        times = _within(one.times(event, lever), begin, duration)
+        times = within(one.times(event, lever), begin, duration)
         x = np.concatenate([[0], times, [max(min(duration, one.duration - begin), 0)]])
         y = np.minimum(np.arange(x.size), times.size)
         (handles[key],) = ax.step(x / unit, y, where="post", color=colour[key], linewidth=0.8)
-        fed = _within(one.times("reinforcer", lever), begin, duration)
+        fed = within(one.times("reinforcer", lever), begin, duration)
         pip: dict[str, Any] = {"marker": [(0, 0), (1, -1)], "markersize": 6, "markeredgewidth": 0.6}
         ax.plot(fed / unit, np.searchsorted(times, fed, "right"), ls="", color=colour[key], **pip)
     legend(ax, list(handles.values()), handles, loc="upper left", ncols=1 + len(handles) // 7)

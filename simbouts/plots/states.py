@@ -10,10 +10,11 @@ from matplotlib.patches import Patch
 
 from simbouts import checks, dataset
 from simbouts.analysis import paths
-from simbouts.plots.records import _ABOVE, _time_axis, _within
 from simbouts.plots.style import (
+    ABOVE,
     BLUE,
     INK,
+    MOST_IN_KEY,
     RED,
     axes_or_new,
     colours,
@@ -22,9 +23,12 @@ from simbouts.plots.style import (
     nothing_to_show,
     style,
 )
+from simbouts.plots.windows import time_axis, within
 
 _ETHOGRAM_STAYS = 80
 _MOST_DOTS = 40
+# What fits across half a page. An entry's patch and spacing take as much as 7.
+_KEY_LETTERS = 54
 _MOST_NUMBERED_NODES = 9
 
 
@@ -63,7 +67,7 @@ def ethogram(
     duration = ends[-1] - start if duration is None else duration
     duration = checks.number(duration, "duration", 0, above=True)
     ax = axes_or_new(ax)
-    unit = _time_axis(ax, [start], duration)
+    unit = time_axis(ax, [start], duration)
     shown = (path["end"] > start) & (path["start"] < start + duration)
     visited = set(nodes)
     names = [name for name in nodes.cat.categories if name in visited]
@@ -74,7 +78,7 @@ def ethogram(
     for code, kind in enumerate(last.types):
         if kind.name != "state" and (times := last.time[last.event == code]).size:
             colour = RED if kind.name == "reinforcer" or kind.label else INK
-            row, x = len(names), _within(times, start, duration) / unit
+            row, x = len(names), within(times, start, duration) / unit
             ax.vlines(x, row - 0.3, row + 0.3, colour, linewidth=0.9 if colour == RED else 0.35)
             said = kind.name.replace("stimulus_", f"{kind.label} ")
             names.append(f"{said} ({kind.lever})" if kind.lever not in ("", "lever") else said)
@@ -101,9 +105,10 @@ def time_budget(ds: xr.Dataset, level: str = "mode", *, ax: Axes | None = None) 
         ax.barh(y, animals.mean(), thickness, color=colour[name], alpha=0.45, linewidth=0)
         dots = animals.to_numpy()[:_MOST_DOTS]
         ax.plot(dots.ravel(), np.tile(y, len(dots)), ".", color=colour[name], markersize=2.5)
-    if 1 < len(colour) <= 12:
+    if 1 < len(colour) <= MOST_IN_KEY:
         keys = [Patch(color=shade, alpha=0.6) for shade in colour.values()]
-        legend(ax, keys, colour, ncols=min(len(keys), 3), **_ABOVE)
+        columns = _KEY_LETTERS // (max(len(literal(name)) for name in colour) + 7)
+        legend(ax, keys, colour, ncols=int(np.clip(columns, 1, 3)), **ABOVE)
     _name_rows(ax, budget.columns.tolist())
     ax.set_xlim(left=0)
     ax.set_xlabel("Share of time (%)")

@@ -25,6 +25,8 @@ INK, GREY = "#222222", "#9A9A9A"
 WIDTH = 7.2
 DPI = 200
 MOST_IN_KEY = 12
+# Places a legend over the axes' top right corner.
+ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "borderpad": 0.2}
 
 _RC: dict[Any, Any] = {
     "font.size": 8,

@@ -50,6 +50,29 @@ def test_the_rate_curve_is_per_minute_for_each_session(ax):
     assert plots.response_rate(ds, ax=ax).lines[0].get_xydata().tolist() == [[1, 18], [2, 6]]
 
 
+def test_counterbalanced_sessions_are_counted_within_their_phase(ax):
+    orders = {"a": "XXYY", "b": "YYXX"}
+    days = [session(a, phase=p, number=n) for a in orders for n, p in enumerate(orders[a], 1)]
+    plots.response_rate(dataset.from_sessions(days), ax=ax)
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == ["1", "2", "1", "2"]
+    assert "within each phase" in ax.get_xlabel()
+
+
+def test_the_raster_shades_each_stimulus_while_it_is_on(ax):
+    types = (*TYPES, *(EventType(f"stimulus_{e}", label="tone") for e in ("on", "off")))
+    ds = dataset.from_sessions([session(times=(1, 2, 4, 7), codes=(2, 0, 3, 2), types=types)])
+    (bars,) = plots.raster(ds, start=2, duration=8, ax=ax).collections
+    assert [bar.get_extents().intervalx.tolist() for bar in bars.get_paths()] == [[0, 2], [5, 8]]
+    assert ax.get_legend().get_texts()[-1].get_text() == "tone"
+
+
+def test_a_key_of_long_names_fits_over_half_a_page(study):
+    groups = np.strings.add(study[0]["group"].values, " animals with bilateral lesions of the core")
+    figure, (ax, _) = new_figure(1, 2)
+    plots.time_budget(study[0].assign_coords(group=("animal", groups)), ax=ax)
+    assert ax.get_legend().get_window_extent().width < 0.45 * figure.bbox.width
+
+
 def test_the_survivor_curve_is_kaplan_meier():
     times = np.cumsum(np.random.default_rng(1).integers(1, 9, 60))
     days = [session(times=times[:n], codes=[0] * n, duration=times[n - 1] + 3.0) for n in (20, 60)]

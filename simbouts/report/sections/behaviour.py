@@ -41,8 +41,9 @@ def records(page: Page, results: Results) -> None:
             figure,
             "records" if place == 1 else f"records_{place}",
             (f"Phase {phase}. " if sample.sizes["phase"] > 1 else "")
-            + "Event raster (left; grey is after a session's end) and cumulative record (right; "
-            "pips are reinforcers). Each animal's last session, from where analysis starts.",
+            + "Event raster (left; colours are any stimuli, grey is after a session's end) and "
+            "cumulative record (right; pips are reinforcers). Each animal's last session, from "
+            "where analysis starts.",
         )
     if len(phases) > _MOST_PHASES:
         page.text(f"Only the first {_MOST_PHASES} of {len(phases)} analysed phases are drawn.")

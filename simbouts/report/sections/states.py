@@ -57,6 +57,9 @@ def _one_model(page: Page, results: Results, animal: str, phase: str, suffix: st
     )
     figure, axes = new_figure(1, 2, height=max(2.0, 1.1 + 0.2 * nodes))
     plots.time_budget(same_model, ax=axes[0])
+    if key := axes[0].get_legend():
+        # Each condition needs room for its bars, and may need a line of the key.
+        figure.set_figheight(figure.get_figheight() + 0.2 * len(key.get_texts()))
     plots.transition_matrix(ds, group=group, phase=phase, ax=axes[1])
     page.figure(
         figure,
