@@ -93,13 +93,22 @@ class Surface:
         place = np.clip(start + found.x * spread, self.low, self.high)
         return Peak(place, base - float(found.fun))
 
-    def maximise(self, starts: Iterable[Sequence[float]]) -> Peak:
-        """Return the highest of the peaks that these starting values lead to."""
-        places = [self.place(values) for values in starts]
-        spread = _spread(self.information(places[0]))
-        rough = [self.climb(place, spread, gain=1e-3) for place in places]
-        best = max(rough, key=lambda peak: peak.log_likelihood)
-        return self.climb(best.place, _spread(self.information(best.place)))
+    def maximise(self, starts: Iterable[Sequence[float]], sketch: "Surface | None" = None) -> Peak:
+        """Return the highest of the peaks that these starting values lead to.
+
+        A `sketch` is a cheap likeness of the surface. It only leads the way to each peak.
+        """
+        guide, places = sketch or self, [self.place(values) for values in starts]
+        spread = _spread(guide.information(places[0]))
+        rough = [guide.climb(place, spread, gain=1e-3) for place in places]
+        rough.sort(key=lambda peak: -peak.log_likelihood)
+        # A sketch may rank two peaks wrongly, so each distinct one is then climbed.
+        peaks, tried = [], np.empty((0, spread.size))
+        for place, _ in rough if sketch else rough[:1]:
+            if (np.abs(tried - place) > spread).any(axis=1).all():
+                spread, tried = _spread(guide.information(place)), np.vstack([tried, place])
+                peaks.append(self.climb(place, spread))
+        return max(peaks, key=lambda peak: peak.log_likelihood)
 
     def at_bound(self, place: np.ndarray) -> np.ndarray:
         """Return which parameters stand at an end of their range."""

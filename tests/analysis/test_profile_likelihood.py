@@ -27,3 +27,15 @@ def test_intervals_of_a_poisson_mean_are_where_the_deviance_reaches_the_limit(co
 def test_a_parameter_that_the_data_leave_free_has_no_limits():
     surface = Surface([Parameter("idle", 1e-3, 1e3)], lambda values: (0.0, np.zeros(1)))
     assert surface.intervals(surface.maximise([[1.0]]), 0.95, ["idle"])["idle"] == (0, np.inf)
+
+
+def test_a_sketch_that_ranks_two_peaks_wrongly_still_leads_to_the_higher():
+    def two_peaks(tilt):
+        def likelihood(values):
+            x = np.log(values)
+            return (tilt * x - 10 * (x**2 - 1) ** 2)[0], (tilt - 40 * x * (x**2 - 1)) / values
+
+        return Surface([Parameter("x", 0.01, 100.0)], likelihood)
+
+    peak = two_peaks(1).maximise([[0.3], [3.0]], sketch=two_peaks(-1))
+    assert peak.place == pytest.approx([brentq(lambda x: 1 - 40 * x * (x**2 - 1), 1, 2)], abs=1e-4)

@@ -1,5 +1,6 @@
 """Fit the dynamic bi-exponential model by maximum likelihood."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from simbouts.analysis.dynamic.terms import (
     limb_rates,
     log_likelihoods,
     log_terms,
+    pooled,
 )
 from simbouts.analysis.fits import MEASURES, checked_sample
 from simbouts.analysis.hidden.rates import rough_mixtures
@@ -51,7 +53,7 @@ class DecayFit(Estimates):
 
     def pointwise(self, free: np.ndarray, part: slice = slice(None)) -> np.ndarray:
         """Return the log-likelihood of each interval, for each row of the free parameters."""
-        start, length, kind, clock, tick = self.series
+        start, length, kind, clock, tick, _ = self.series
         series = Series(start[part], length[part], kind[part], clock, tick)
         return log_terms(free @ _fills(self.surface.names), series)
 
@@ -99,7 +101,7 @@ def _surface(series: Series, decay: str, longest_refractory: float) -> Surface:
     return _with_gradient(series, parameters)
 
 
-def _with_gradient(series: Series, parameters: list[Parameter]) -> Surface:
+def _with_gradient(series: Series, parameters: Sequence[Parameter]) -> Surface:
     names = [parameter.name for parameter in parameters]
     fills, fixed = _fills(names), np.zeros(len(Values._fields))
     if "bout_length" not in names:
@@ -198,6 +200,8 @@ class DecayFitter:
             length[kind == STRAY] = shortest
         self._series = Series(start, length, kind, table.clock, table.tick)
         self._longest_refractory = (shortest + table.tick * (table.clock == ROUNDED)) * refractory
+        sketch = pooled(self._series)
+        self._sketch = sketch if 3 * sketch.start.size < start.size else None
         self._count, self._stray_spread, self._chosen = count, table.stray_spread, chosen
 
     def fit(self, decay: str) -> DecayFit:
@@ -207,7 +211,7 @@ class DecayFitter:
         slight = 1 / series.start.max()
         rest = (slight / 10, slight, 0.0, self._longest_refractory / 2)
         values = [Values(*guess, *rest) for guess in self._guesses]
-        peak = surface.maximise([getattr(row, name) for name in surface.names] for row in values)
+        peak = self._peak(surface, [[getattr(row, n) for n in surface.names] for row in values])
         # As in `analyze`, too few IRTs to decide keep their estimates, with wide intervals.
         if self._count >= chosen.decisive_irts and self._gain_over_one_limb(peak) <= 0:
             raise InputError(_ONE_LIMB)
@@ -225,6 +229,10 @@ class DecayFitter:
             peak=peak,
         )
 
+    def _peak(self, surface: Surface, starts: list[list[float]]) -> Peak:
+        sketch = _with_gradient(self._sketch, surface.parameters) if self._sketch else None
+        return surface.maximise(starts, sketch)
+
     @cached_property
     def _one_limb(self) -> Peak:
         """The peak of one limb that slows over time. Pooled over time, it passes for two."""
@@ -232,7 +240,7 @@ class DecayFitter:
         full = _surface(series, "b", self._longest_refractory)
         kept = [p for p in full.parameters if p.name not in ("within_bout_rate", "bout_length")]
         start = [1 / series.length.mean(), 1 / series.start.max(), self._longest_refractory / 2]
-        return _with_gradient(series, kept).maximise([start[: len(kept)]])
+        return self._peak(_with_gradient(series, kept), [start[: len(kept)]])
 
     def _gain_over_one_limb(self, two_limbs: Peak) -> float:
         """Return the BIC of one limb less that of the peak."""
@@ -245,6 +253,8 @@ def _estimates(surface: Surface, peak: Peak, confidence: float) -> pd.DataFrame:
     found = Values(**dict(zip(surface.names, surface.values(peak.place), strict=True)))
     if found.bout_initiation_rate >= found.within_bout_rate or surface.at_bound(peak.place)[2]:
         raise InputError(_ONE_LIMB)
+    # Beyond its cap the refractory period changes nothing, so the search may stop anywhere there.
+    found = found._replace(refractory_period=limb_rates(*found[:2], found.refractory_period)[2])
     ends = surface.intervals(peak, confidence, *([name] for name in surface.names))
     ends["bout_length"] = max(ends["bout_length"][0], 1.0), ends["bout_length"][1]
     return estimates_table(

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from simbouts.analysis.likelihood import LIMB_SOURCE
 from simbouts.analysis.limbs import EXACT, STEPS
@@ -31,13 +32,29 @@ class Values(NamedTuple):
 
 
 class Series(NamedTuple):
-    """Intervals: when each began, its length, and what that length means."""
+    """Intervals: when each began, its length, and what that length means.
+
+    Unless `repeats` is empty, each stands for that many.
+    """
 
     start: np.ndarray
     length: np.ndarray
     kind: np.ndarray
     clock: int
     tick: float
+    repeats: np.ndarray = np.empty(0)
+
+
+def pooled(series: Series) -> Series:
+    """Return a sketch of the series: intervals alike in start and length become their mean."""
+    shares = np.linspace(0, 1, 11)[1:-1]
+    edges = np.sort(np.append(np.quantile(series.start, shares), series.start.max() * shares))
+    size = np.floor(10 * np.log(np.maximum(series.length, 1e-9))).astype(int)
+    alike = (size * (edges.size + 1) + edges.searchsorted(series.start)) * 3 + series.kind
+    codes, groups = pd.factorize(alike)
+    count = np.bincount(codes).astype(float)
+    start, length = (np.bincount(codes, values) / count for values in series[:2])
+    return Series(start, length, groups % 3, series.clock, series.tick, count)
 
 
 @inlined
@@ -113,6 +130,7 @@ def _sweep(
     kind: np.ndarray,
     clock: int,
     tick: float,
+    repeats: np.ndarray,
     sums: np.ndarray,
     terms: np.ndarray,
 ) -> None:
@@ -156,6 +174,9 @@ def _sweep(
             mixed = max(mixed, _SMALLEST)
             if terms.size:
                 terms[row, i] = math.log(mixed) - exponent
+            if repeats.size:
+                weight, exponent = weight * repeats[i], (exponent - math.log(mixed)) * repeats[i]
+                mixed = 1.0
 
             # One logarithm serves many intervals.
             if not 1e-50 < product < 1e50:

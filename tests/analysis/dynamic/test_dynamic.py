@@ -22,6 +22,7 @@ from simbouts.analysis.dynamic.terms import (
     Values,
     height_and_gradient,
     log_terms,
+    pooled,
 )
 from simbouts.analysis.limbs import CLOCKS
 
@@ -116,6 +117,21 @@ def test_with_no_decay_it_is_the_stationary_fit(clock, kind):
     assert fit.log_likelihood == pytest.approx(stationary.log_likelihood, abs=1e-3)
     for name in ("within_bout_rate", "bout_initiation_rate", "bout_length"):
         assert getattr(fit, name) == pytest.approx(getattr(stationary, name), rel=2e-3)
+
+
+def test_a_long_series_reaches_the_peak_of_its_own_likelihood_not_its_sketchs():
+    rng = np.random.default_rng(4)
+    irts = rng.exponential(np.where(rng.random(8000) < 0.75, 0.3, np.geomspace(2, 20, 8000)))
+    fit = fit_decay(irts, decay="b")
+    sketch = pooled(fit.series)
+    assert sketch.start.size < irts.size / 3
+    values = fit.estimates["estimate"].to_numpy()
+    weighted = log_terms(values[None], sketch)[0] @ sketch.repeats
+    assert height_and_gradient(values, sketch)[0] == pytest.approx(weighted)
+    assert weighted == pytest.approx(fit.log_likelihood, rel=0.01)
+    changes = 1 + 1e-3 * np.vstack([np.zeros(5), np.eye(5), -np.eye(5)])
+    heights = [paper_terms(irts, fit.series.start, *values[:5] * c).sum() for c in changes]
+    assert max(heights) == pytest.approx(fit.log_likelihood, abs=1e-7)
 
 
 def test_a_recorded_animals_three_decays_are_recovered():
