@@ -5,8 +5,7 @@ first animals of a larger one.
 """
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,8 @@ import xarray as xr
 
 from simbouts import analysis
 from simbouts.analysis import groups, measures
-from simbouts.analysis.extraction import extract, sessions_by_phase
-from simbouts.analysis.stretches import check_names
+from simbouts.analysis.outcomes import Result
 from simbouts.analysis.verdicts import families
-from simbouts.dataset import Session, event_types
-from simbouts.dataset.schema import ANIMAL_COLUMNS
 from simbouts.simulation import Cohort
 from simbouts.simulation.configuration import Config
 
@@ -33,32 +29,22 @@ class Pool:
 
     def __init__(self, config: Config, done: Callable[[int], object] = lambda _: None) -> None:
         self.settings = chosen = analysis.settings(config["analysis"])
-        animals: dict[str, list[str]] = {name: [] for name in ("animal", *ANIMAL_COLUMNS)}
-        results: list[measures._Result] = []
+        headline = dataclasses.replace(chosen, by_lever=False, by_stimulus=False, by_session=False)
 
-        def analysed(sessions: list[Session]) -> measures._Result:
-            found = extract(sessions, chosen)
-            outcomes = measures._outcomes(found, chosen)
-            return measures._Result(found.animal, found.phase, "", "", outcomes)
+        def blocks(cohort: Cohort) -> Iterator[xr.Dataset]:
+            for block in cohort.blocks():
+                yield block
+                done(block.sizes["animal"])
 
         with Cohort(config=config) as cohort:
-            workers, phases = cohort.experiment.engine.workers, cohort.design.phase_names
-            with ThreadPoolExecutor(workers) as threads:
-                for block in cohort.blocks():
-                    check_names(event_types(block), chosen)
-                    for name, labels in animals.items():
-                        labels += block[name].values.tolist()
-                    each = threads.map if workers > 1 else map
-                    results += each(analysed, sessions_by_phase(block))
-                    done(block.sizes["animal"])
-        self._results: dict[str, list[measures._Result]] = {name: [] for name in animals["animal"]}
-        for result in results:
+            fitted = measures.fit_blocks(blocks(cohort), headline, cohort.experiment.engine.workers)
+        self._results: dict[str, list[Result]] = {name: [] for name in fitted.animals["animal"]}
+        for result in fitted.results:
             self._results[result.animal].append(result)
+        each = {family: dataclasses.replace(chosen, family=family) for family in families(chosen)}
         self._by_family = {
-            family: measures._assemble(
-                results, animals, phases, dataclasses.replace(chosen, family=family)
-            )[list(groups.MEASURES)]
-            for family in families(chosen)
+            family: measures.assemble(fitted, own)[list(groups.MEASURES)]
+            for family, own in each.items()
         }
 
     def studies(self, size: int, count: int) -> xr.Dataset:
@@ -71,7 +57,7 @@ class Pool:
         used = np.flatnonzero(place < size)
         rows = used[np.argsort(study[used], kind="stable")].reshape(count, -1)
         chosen = [
-            measures._choose_family(
+            measures.choose_family(
                 [result for animal in own for result in self._results[animal]], self.settings
             )[0]
             for own in first["animal"].values[rows].tolist()
