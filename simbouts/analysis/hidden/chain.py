@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from simbouts.analysis.hidden.records import Record
-from simbouts.analysis.hidden.ticks import CONSUMPTION, DISENGAGED, VISIT, Tick
+from simbouts.analysis.hidden.ticks import CONSUMPTION, DISENGAGED, VISIT, Tick, Values
 from simbouts.compiling import inlined, kernel
 
 # _NOT_EATING rules out consumption where no reinforcer allows it. That changes no probability,
 # but over a long silence the weight of consumption would push the others below the smallest float.
 _NOTHING, _NOT_EATING, _REINFORCER, _SILENT_TICK, _FIRST_PATTERN = range(5)
 _IMAGINARY_STEP = 1e-30
+_IMAGINARY_STEPS = 1j * _IMAGINARY_STEP * np.eye(len(Values._fields))
+_AWAY_FROM_FOOD = np.arange(3) != CONSUMPTION
 _SMALLEST = 1e-250
 
 
@@ -208,13 +210,13 @@ class Chain:
 
     def backward(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the log scale, and each session's likelihood if begun disengaged or in a visit."""
-        tick = Tick(values + 1j * _IMAGINARY_STEP * np.eye(values.size), self.clock, self.tick)
-        not_eating = tick.identity * (np.arange(3) != CONSUMPTION)
-        given = np.stack(
-            [tick.identity, not_eating, tick.reinforcer, *tick.matrices(self._patterns)], 1
+        tick = Tick(values + _IMAGINARY_STEPS, self.clock, self.tick)
+        not_eating = tick.identity * _AWAY_FROM_FOOD
+        given = np.array(
+            [tick.identity, not_eating, tick.reinforcer, *tick.matrices(self._patterns)]
         )
         self._derivatives = given.imag / _IMAGINARY_STEP
-        self._matrices[: given.shape[1]] = np.maximum(given[0].real, 0.0)
+        self._matrices[: len(given)] = np.maximum(given[:, 0].real, 0.0)
         _multiply(self._matrices, self._left, self._right)
         sessions = zip(self.links, self.future, strict=True)
         log_scale = sum(_backward(self._matrices, links, future) for links, future in sessions)
@@ -228,4 +230,4 @@ class Chain:
             past[0, DISENGAGED], past[0, VISIT] = 1 - p_start, p_start
             _forward(transposed, links, future, past, slopes)
         _pass_down(slopes, self._matrices, self._left, self._right)
-        return np.einsum("pmij,mij->p", self._derivatives, slopes[: self._derivatives.shape[1]])
+        return np.einsum("mpij,mij->p", self._derivatives, slopes[: len(self._derivatives)])

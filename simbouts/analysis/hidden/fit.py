@@ -77,6 +77,8 @@ def _best_start(disengaged: np.ndarray, visit: np.ndarray) -> float:
     def slope(p: float) -> float:
         return ((visit - disengaged) / ((1 - p) * disengaged + p * visit)).sum()
 
+    if visit.size == 1:
+        return float(visit[0] > disengaged[0])
     if slope(0.0) <= 0:
         return 0.0
     return 1.0 if slope(1.0) >= 0 else brentq(slope, 0.0, 1.0)

@@ -14,6 +14,7 @@ from simbouts.compiling import kernel
 
 STATES = ("disengaged", "visit", "consumption")
 DISENGAGED, VISIT, CONSUMPTION = range(3)
+_IDENTITY = np.eye(3)
 
 
 class Values(NamedTuple):
@@ -56,15 +57,14 @@ class Tick:
         values = values.astype(complex)
         engage, disengage, in_visit, disengaged, finish = values[:, :5].T * length
         self._steps = clock == "steps"
-        self.identity = np.broadcast_to(np.eye(3, dtype=values.dtype), (len(values), 3, 3))
-        self._flow = np.zeros_like(self.identity)
+        self.identity, self._flow, self._response = np.zeros((3, len(values), 3, 3), complex)
+        self.identity += _IDENTITY
         for source, target, rate in (
             (DISENGAGED, VISIT, engage),
             (VISIT, DISENGAGED, disengage),
             (CONSUMPTION, DISENGAGED, finish),
         ):
             self._flow[:, source, source], self._flow[:, source, target] = -rate, rate
-        self._response = np.zeros_like(self.identity)
         self._response[:, VISIT, VISIT] = in_visit
         # The visit is by definition the state with more responding, so labels cannot swap.
         slower = np.where(disengaged.real <= in_visit.real, disengaged, in_visit)
