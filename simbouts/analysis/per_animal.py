@@ -81,6 +81,11 @@ class Analysed(NamedTuple):
     intervals: Intervals
     windows: list[Window]
 
+    def refuse_pooled_components(self, chosen: Settings) -> None:
+        """One set of parameters cannot describe the behaviour under two schedules."""
+        if self.intervals.pools_components and not chosen.pool_components:
+            raise InputError("There are several components. Choose one, as in stimulus=S1.")
+
 
 def _analysed(sessions: list[Session], chosen: Settings) -> Analysed:
     intervals = extraction.extract(sessions, chosen)

@@ -6,6 +6,7 @@ import pytest
 import simbouts
 from simbouts import analysis, dataset
 from simbouts.analysis import analyze, groups
+from simbouts.analysis.further import further_analyses
 from simbouts.report import terminal_table, wording
 
 
@@ -22,6 +23,13 @@ def test_components_are_not_pooled_in_one_fit(multiple):
     for name in ("response_rate", "bout_length_by_stimulus"):
         assert measures[name].equals(pooled[name])
     assert wording.verdicts(measures) == "Bout measures and verdicts are given by stimulus."
+
+
+@pytest.mark.parametrize("name", ["hmm", "decay"])
+def test_further_fits_do_not_pool_components_either(multiple, name):
+    table = further_analyses(multiple[0], name)[name]
+    assert table["log_likelihood"].isna().all()
+    assert table["reason"].str.contains("several components").all()
 
 
 def test_a_breakdown_chooses_and_keeps_its_own_family(multiple):

@@ -61,9 +61,9 @@ def test_blocks_and_workers_change_nothing(mixed):
 
 
 def test_the_first_fit_is_made_where_ctrl_c_reaches_it(monkeypatch):
-    threads, weigh = [], analysis.measures.weigh
+    threads, weigh = [], analysis.outcomes.weigh
     monkeypatch.setattr(
-        analysis.measures, "weigh", lambda *a: threads.append(threading.get_ident()) or weigh(*a)
+        analysis.outcomes, "weigh", lambda *a: threads.append(threading.get_ident()) or weigh(*a)
     )
     rng = np.random.default_rng(0)
     analyze(recording([TwoLimbs()(rng, count) for count in (5, 50, 50)], 0.01), workers=2)

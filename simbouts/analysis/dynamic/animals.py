@@ -50,6 +50,7 @@ def _settings(analysis: Analysis, overrides: Mapping[str, Any]) -> Settings:
 
 def _fitter(data: Analysed, chosen: Settings) -> DecayFitter:
     """Fit on a time line that joins the analysed parts of the phase's sessions end to end."""
+    data.refuse_pooled_components(chosen)
     intervals = data.intervals
     time, elapsed = intervals.time.copy(), 0.0
     for number in dict.fromkeys(window.session for window in data.windows):

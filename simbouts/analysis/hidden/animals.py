@@ -46,6 +46,7 @@ _SPELL_COLUMNS = ["animal", "group", "phase", "session", "start", "end", "state"
 
 
 def _fit(data: Analysed, model: str, chosen: Settings, intervals: bool = True) -> HiddenFit:
+    data.refuse_pooled_components(chosen)
     clock, resolution = data.intervals.clock, data.intervals.resolution
     return fit_windows(data.windows, model, clock, resolution, chosen, intervals)
 
