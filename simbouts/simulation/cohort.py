@@ -44,7 +44,7 @@ class Cohort(mesa.Model):
             for tables in self._experiment.population.layout.models
             for name, _ in tables.learnt_at
         )
-        self._started = self._streamed = False
+        self._started = False
         self._stepped_to = self._furthest = 0.0
         for seat in range(design.animals):
             Animal(self, seat)
@@ -131,13 +131,14 @@ class Cohort(mesa.Model):
         engine = experiment.engine
         if self._started or self._furthest:
             raise InputError("blocks() needs a cohort that has not been stepped or looked at.")
-        self._started = self._streamed = True
+        self._started = True
         start, size = 0, engine.workers
         while start < len(engine.chambers):
-            chambers = engine.chambers[start : start + size]
+            chambers = engine.confined_to = engine.chambers[start : start + size]
             engine.advance(chambers)
-            block = results.events_dataset(experiment, chambers, with_events=True)
-            engine.forget_events()
+            block = results.events_dataset(
+                experiment, chambers, engine.collect(chambers, keep=False)
+            )
             yield block
             fitting = size * BLOCK_EVENTS // max(block.sizes["obs"], 1)
             start, size = (
@@ -146,15 +147,25 @@ class Cohort(mesa.Model):
             )
         self.running = False
 
-    def dataset(self) -> xr.Dataset:
-        """Return the results so far. After `blocks` it holds everything but the events."""
-        return results.full_dataset(self.started_experiment(), with_events=not self._streamed)
+    def dataset(self, *, close: bool = False) -> xr.Dataset:
+        """Return the results so far. After `blocks` it holds everything but the events.
+
+        With `close` the cohort hands its memory over as it goes, and is closed.
+        """
+        experiment = self.started_experiment()
+        engine = experiment.engine
+        events = None if engine.confined_to else engine.collect(engine.chambers, keep=not close)
+        ds = results.full_dataset(experiment, events)
+        if close:
+            self.close()
+        return ds
 
     def close(self) -> None:
         """Free the memory. Mesa keeps a model alive for as long as Python runs."""
-        self._experiment = None
-        self.remove_all_agents()
-        del self.design
+        if not self.closed:
+            self._experiment = None
+            self.remove_all_agents()
+            del self.design
 
     def __enter__(self) -> "Cohort":
         return self

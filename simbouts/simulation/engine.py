@@ -38,6 +38,8 @@ class Engine:
         self._lanes = [_Lane() for _ in range(workers)]
         self._full_tapes: list[np.ndarray] = []
         self._stopping = threading.Event()
+        # While events are streamed, only the current block may write on the tapes.
+        self.confined_to: range | None = None
 
     @property
     def chambers(self) -> range:
@@ -45,6 +47,8 @@ class Engine:
 
     def advance(self, chambers: range, until: int = NEVER, steps: int = NEVER) -> None:
         """Run these chambers through step `until`, which is about `steps` further on."""
+        if self.confined_to not in (None, chambers):
+            raise InputError("A cohort cannot be stepped or changed once blocks() has begun.")
         self._stopping.clear()
         if self.workers == 1 or len(chambers) * steps < _THREADED_STEPS:
             self._run(self._lanes[0], [chambers], until, chambers)
@@ -135,19 +139,22 @@ class Engine:
         so_far = self.population.world.sessions["events"][self.seats(chambers)].sum()
         return float(so_far / max(self.progress(chambers).mean(), 1e-12))
 
-    def collect(self, chambers: range) -> tuple[np.ndarray, np.ndarray]:
-        """Return the times and codes of these chambers' events. The tapes must hold no others."""
+    def collect(self, chambers: range, *, keep: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the times and codes of these chambers' events. The tapes must hold no others.
+
+        Without `keep` each tape is freed once it is unpacked, so its memory serves the next.
+        """
         sessions, seats = self.population.world.sessions, self.seats(chambers)
         offsets = np.concatenate([[0], np.cumsum(sessions["events"][seats])])
         time, event = np.empty(offsets[-1]), np.empty(offsets[-1], EVENT_CODE)
         first_session, step = seats.start * sessions.shape[1], self.population.design.time_step
         tapes = self._full_tapes + [lane.tape[: lane.cursor] for lane in self._lanes if lane.cursor]
+        if not keep:
+            self._full_tapes = []
+            for lane in self._lanes:
+                lane.cursor = 0
         self._in_threads(
-            lambda tape: unpack(tape, first_session, offsets, step, time, event), tapes
+            lambda _: unpack(tapes.pop(), first_session, offsets, step, time, event),
+            list(range(len(tapes))),
         )
         return time, event
-
-    def forget_events(self) -> None:
-        self._full_tapes.clear()
-        for lane in self._lanes:
-            lane.cursor = 0

@@ -47,7 +47,7 @@ def simulate(
         workers=workers,
         **settings,
     ) as animals:
-        return animals.run().dataset()
+        return animals.run().dataset(close=True)
 
 
 def preview(model: Any = None, **settings: Any) -> str:
@@ -90,7 +90,7 @@ def rerun(source: xr.Dataset | str | os.PathLike[str], *, workers: int = 1) -> x
         experiment = animals.started_experiment()
         experiment.replay(json.loads(stored.get("changes", "[]")))
         if "paused_at" not in stored:
-            return animals.run().dataset()
+            return animals.run().dataset(close=True)
         for chamber, step in enumerate(json.loads(stored["paused_at"])):
             experiment.engine.advance(range(chamber, chamber + 1), step)
         return animals.dataset()

@@ -17,9 +17,12 @@ from simbouts.simulation.world import NOT_BEGUN, PAUSED_STOP, STOPS
 _NOT_STORED = ("out", "overwrite", "preview", "workers")
 _VALUE_NAMES = {"q_pref": "preference for the option", "q_cost": "cost of leaving the option"}
 
+# Times and codes, or None for a dataset without events.
+Events = tuple[np.ndarray, np.ndarray] | None
 
-def events_dataset(experiment: Experiment, chambers: range, with_events: bool) -> xr.Dataset:
-    """Return the sessions of these chambers' animals, and their events if asked."""
+
+def events_dataset(experiment: Experiment, chambers: range, events: Events) -> xr.Dataset:
+    """Return the sessions of these chambers' animals, with these events."""
     design, population = experiment.design, experiment.population
     world, step = population.world, design.time_step
     seats = experiment.engine.seats(chambers)
@@ -32,7 +35,7 @@ def events_dataset(experiment: Experiment, chambers: range, with_events: bool) -
     sessions = table[kept]
     groups = np.array([group.name for group in design.groups])[world.animals["model"][seats]]
     empty = np.empty(0), np.empty(0, dataset.schema.EVENT_CODE)
-    time, event = experiment.engine.collect(chambers) if with_events else empty
+    time, event = events or empty
     analysed_from = sessions["analysed_from"]
     return dataset.build(
         time=time,
@@ -61,16 +64,16 @@ def events_dataset(experiment: Experiment, chambers: range, with_events: bool) -
     )
 
 
-def full_dataset(experiment: Experiment, with_events: bool) -> xr.Dataset:
+def full_dataset(experiment: Experiment, events: Events) -> xr.Dataset:
     """Return everything that is known of the experiment so far."""
-    ds = events_dataset(experiment, experiment.engine.chambers, with_events)
+    ds = events_dataset(experiment, experiment.engine.chambers, events)
     own = _design_variables(experiment) | _states(experiment)
     for name, variable in (*_parameters(experiment).items(), *_learnt(experiment).items()):
         if name in own or name in ds.variables or name in ds.dims:
             raise InputError(f"The dataset has its own '{name}'. Rename the model's.")
         own[name] = variable
     ds = ds.assign(own).assign_attrs(_provenance(experiment))
-    return ds if with_events else ds.drop_dims("obs")
+    return ds if events else ds.drop_dims("obs")
 
 
 def _provenance(experiment: Experiment) -> dict[str, str]:

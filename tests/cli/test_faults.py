@@ -98,7 +98,8 @@ def test_an_install_with_nowhere_to_cache_still_works(tmp_path):
     script = (
         "import simbouts; from simbouts.simulation import loop;"
         "from simbouts.behaviour.learning import find_rule;"
-        "print(loop.__file__, type(loop.advance._cache).__name__, find_rule('choice_cost').compiled)"
+        "find_rule('choice_cost').compiled;"
+        "print(loop.__file__, type(loop.advance._cache).__name__)"
     )
     result = subprocess.run(
         [sys.executable, "-c", script],

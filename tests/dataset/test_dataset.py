@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -155,3 +156,17 @@ def test_paths_from_the_home_folder(ds, tmp_path, monkeypatch):
         assert stored.sizes == ds.sizes
     with pytest.raises(InputError, match=r"is a folder.*rats\.nc"):
         dataset.load(tmp_path)
+
+
+def test_a_stored_file_of_schema_1_opens_whole():
+    with simbouts.load(Path(__file__).with_name("schema_1.nc")) as stored:
+        table = simbouts.events(stored)
+        assert table.groupby("event", observed=True).size().to_dict() == {
+            "reinforcer": 120,
+            "response": 2582,
+        }
+        assert table.time.sum() == pytest.approx(5782266.2)
+        assert stored.schedule.values.tolist() == [["VI20", "EXT"]] * 2
+        assert stored.q_pref.shape == (2, 2, 3, 2)
+        assert stored.bout_length.sel(animal="A2").values == pytest.approx([7.904446, 9.031291])
+        assert simbouts.analyze(stored).sizes["animal"] == 2

@@ -62,6 +62,13 @@ def test_blocks_hold_the_same_events():
     assert np.array_equal(np.concatenate([block.time for block in blocks]), whole.time)
 
 
+def test_a_cohort_cannot_be_stepped_between_blocks():
+    cohort = simbouts.Cohort(**QUICK)
+    next(cohort.blocks())
+    with pytest.raises(InputError, match="once blocks"):
+        cohort.step()
+
+
 def test_a_fresh_seed_is_stored_and_the_file_reruns(tmp_path):
     first, second = (simbouts.simulate(**QUICK | {"seed": None}) for _ in range(2))
     assert first.attrs["seed"] != second.attrs["seed"]
@@ -72,5 +79,5 @@ def test_a_fresh_seed_is_stored_and_the_file_reruns(tmp_path):
 
 
 def test_recordings_cannot_be_rerun():
-    with pytest.raises(InputError, match="no simulation.s design"):
+    with pytest.raises(InputError, match=r"no simulation.s design"):
         simbouts.rerun(xr.Dataset())
