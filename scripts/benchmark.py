@@ -4,7 +4,8 @@ python scripts/benchmark.py [PART ...]
 """
 
 import argparse
-import runpy
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -18,12 +19,12 @@ def main() -> None:
     chosen = parser.parse_args().parts or names
     if unknown := set(chosen) - set(names):
         parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(names)}")
-    # The baseline is the tests' step-by-step version.
-    sys.path[:0] = [str(PARTS), str(PARTS.parent.parent)]
-    del sys.argv[1:]
+    # The baseline is the tests' step-by-step version. Each part has its own process, since a peak
+    # of memory is inherited.
+    environment = os.environ | {"PYTHONPATH": str(PARTS.parent.parent)}
     for name in chosen:
         print(f"\n## {name}\n", flush=True)
-        runpy.run_path(str(PARTS / f"{name}.py"), run_name="__main__")
+        subprocess.run([sys.executable, PARTS / f"{name}.py"], env=environment, check=True)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ CASES = {"Fig. 10A": (0.03, 0.1, 0.5, 0.1), "Sparse": (0.01, 0.05, 0.3, 0.002)}
 
 
 class Comparison(NamedTuple):
-    """Processor seconds and log-likelihoods. `ratio` is hmmlearn's time over ours."""
+    """Seconds and log-likelihoods. `ratio` is hmmlearn's time over ours."""
 
     ratio: float
     seconds: float
@@ -32,9 +32,9 @@ class Comparison(NamedTuple):
 def _timed(fit: Callable[[], float], repeats: int) -> tuple[float, float]:
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = time.perf_counter()
         log_likelihood = fit()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return min(times), log_likelihood
 
 
