@@ -33,7 +33,8 @@ def main(arguments: Sequence[str]) -> int:
     config = study.config
     print(f"The smallest study:\n{study.description}")
     if study.pilot:
-        print(f"From the pilot: {', '.join(study.pilot.names)}")
+        medians = ", ".join(f"{name}={value:.3g}" for name, value in study.pilot.medians.items())
+        print(f"From the pilot: {medians} (medians)")
     print(f"{study.animals:,} animals to simulate, seed={config['seed']}", flush=True)
     if config["preview"]:
         return 0

@@ -16,6 +16,7 @@ from simbouts.defaults import CONF, read_yaml
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import Config, model_config, plain
 from simbouts.simulation.design import Group
+from simbouts.simulation.limits import refuse_if_no_memory
 from simbouts.studies.fitting.plans import Plan, Source, find_source, make_plans
 from simbouts.studies.fitting.priors import Prior, make_prior, split_name
 from simbouts.studies.fitting.simulating import Simulator, own_model
@@ -23,6 +24,8 @@ from simbouts.studies.fitting.summaries import Reading, Summaries, summarize
 
 FEWEST_SIMULATIONS = 1000
 _FEWEST_REPLICATES = 20
+# At the least: its agent, its labels and its statistics.
+_BYTES_PER_SIMULATION = 3000
 
 
 @dataclass
@@ -92,6 +95,8 @@ class Request:
             ("replicates", _FEWEST_REPLICATES),
         ):
             settings[name] = checks.whole(settings[name], name, fewest)
+            size = settings[name] * _BYTES_PER_SIMULATION
+            refuse_if_no_memory(size, f"{settings[name]:,} {name}", f"Lower --{name}.")
 
     def _priors(
         self, specs: list[Config], free: tuple[str, ...], given: dict[str, Any]

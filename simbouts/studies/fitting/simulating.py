@@ -52,7 +52,7 @@ def _in_words(phase: Phase) -> str:
     return f"{phase.schedule}, {counted(phase.sessions, 'session')} of {' or '.join(stops)}"
 
 
-def _folded(layers: Sequence[Mapping[str, Any]], name: str) -> tuple[Any, float]:
+def folded(layers: Sequence[Mapping[str, Any]], name: str) -> tuple[Any, float]:
     """Return the value that these layers give a parameter, or None, and the factor on it."""
     value, factor = None, 1.0
     for given in (layer[name] for layer in layers if name in layer):
@@ -81,7 +81,7 @@ class _Animals:
         self.listed = {name: drawn[name] for name in sorted(listed)}
 
     def _setting(self, layers: Sequence[Mapping[str, Any]], name: str) -> Any:
-        value, factor = _folded(layers, name)
+        value, factor = folded(layers, name)
         if value is None:
             return None if factor == 1 else {"times": factor}
         return np.multiply(value, factor).tolist()
@@ -128,7 +128,7 @@ class _Animals:
         by_phase: list[dict[str, Any]] = [phase["params"] for phase in settings["phases"].values()]
         for changes in [{}, *by_phase]:
             layers = [self.model.defaults, settings["params"], changes]
-            found = {name: np.multiply(*_folded(layers, name)) for name in self.model.parameters}
+            found = {name: np.multiply(*folded(layers, name)) for name in self.model.parameters}
             for name, parameter in self.model.parameters.items():
                 allowed &= parameter.allows(found[name])
             for _, overfull in self.model.overfull_states(found):

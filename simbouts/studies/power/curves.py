@@ -12,17 +12,22 @@ from tqdm import tqdm
 
 from simbouts import analysis, checks
 from simbouts.analysis import groups
+from simbouts.analysis.fits import MEASURES as BOUT_MEASURES
 from simbouts.defaults import CONF, read_yaml
 from simbouts.errors import InputError
 from simbouts.report.tables import contrast_labels
 from simbouts.simulation.configuration import Config, compose, plain
 from simbouts.simulation.description import describe
 from simbouts.simulation.design import Design, make_design
+from simbouts.simulation.limits import refuse_if_no_memory
 from simbouts.studies.power import effects
 from simbouts.studies.power.pilot import Pilot, read_pilot
 from simbouts.studies.power.replicating import Pool, rejection_rates, tested
-from simbouts.studies.power.results import Power
+from simbouts.studies.power.results import BY_COMPONENT, Power
 from simbouts.studies.running import checked_design
+
+# At the least: its agent, its labels and its fits.
+_BYTES_PER_ANIMAL = 3000
 
 
 def _defaults() -> dict[str, Any]:
@@ -69,7 +74,7 @@ class Study:
         own = plain(own)
         given = {key for key, value in settings.items() if value is not None}
         given |= {override.lstrip("+").partition("=")[0] for override in overrides}
-        if "cohort" in given:
+        if any(key.rpartition(".")[2] == "cohort" for key in given):
             raise InputError("Power is found for several cohorts. Give them as sizes=[8,12,16].")
         self.sizes = _counts(own["sizes"], "sizes", 2)
         self.studies = checks.whole(own["studies"], "studies", 2)
@@ -93,6 +98,9 @@ class Study:
         effects.refuse_single_animals(config)
         if own["sessions"] is None and own["sessions_in"] is not None:
             raise InputError("sessions_in needs the numbers to try, as in sessions=[1,2,4].")
+        by_effect = isinstance(own["effect"], dict) and "sessions" in own["effect"]
+        if by_effect and own["sessions"] is not None and own["sessions_in"] is None:
+            raise InputError("sessions would replace effect.sessions. Drop one of them.")
         counts = [None] if own["sessions"] is None else _counts(own["sessions"], "sessions", 1)
         self._configs = [effects.with_sessions(config, n, own["sessions_in"]) for n in counts]
         designs = [make_design(config) for config in self._configs]
@@ -118,7 +126,23 @@ class Study:
         # Each study starts with the first of the counterbalanced orders.
         turn = math.lcm(*chambers) * len(design.orders)
         self._stride = -(-self.sizes[-1] // turn) * turn
-        self.animals = self._stride * self.studies * len(design.groups) * len(self._configs)
+        pooled = self._stride * self.studies * len(design.groups)
+        refuse_if_no_memory(
+            pooled * _BYTES_PER_ANIMAL, f"{pooled:,} animals", "Lower 'sizes' or 'studies'."
+        )
+        self.animals = pooled * len(self._configs)
+        chosen = analysis.settings(self.config["analysis"])
+        mixed = [
+            phase.schedule.kind in ("mult", "chain")
+            and chosen.stimulus is None
+            and not chosen.pool_components
+            for group in design.groups
+            for phase in group.phases
+            if phase.analysed
+        ]
+        self._by_component = any(mixed)
+        if all(mixed) and set(self.measures) <= set(BOUT_MEASURES):
+            raise InputError(BY_COMPONENT)
 
     def pool_config(self, index: int) -> Config:
         """Return the run that holds every study with the `index`-th number of sessions."""
@@ -142,6 +166,12 @@ class Study:
                     rates.insert(3, "sessions", sessions)
                     tables.append(rates[rates["measure"].isin(self.measures)])
         table = pd.concat(tables, ignore_index=True).assign(studies=self.studies)
+        if self._by_component:
+            # No number of animals gives these a value, so they have no power, not one of 0.
+            never = table.groupby(["contrast", "measure"])["untestable"].transform("min") == 1
+            table = table[~(never & table["measure"].isin(BOUT_MEASURES))].reset_index(drop=True)
+        if table.empty and self._by_component:
+            raise InputError(BY_COMPONENT)
         if table.empty:
             raise InputError("No two conditions of this study have measures to compare.")
         return Power(
@@ -150,6 +180,7 @@ class Study:
             alpha=alpha,
             description=self.description,
             pilot=self.pilot,
+            by_component=self._by_component,
             config=self.config | {"power": self.settings},
         )
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from simbouts import checks
 from simbouts.draws import generator
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import Config, compose
 from simbouts.studies.fitting.priors import from_scale, split_name, to_scale
 from simbouts.studies.fitting.results import load_posterior
+from simbouts.studies.fitting.simulating import folded
 from simbouts.studies.power.effects import layers
 
 _FEWEST_ANIMALS = 3
@@ -56,34 +56,38 @@ class Pilot:
             if layer in ("model", "params", "vary") and name.partition(".")[0] in self.names:
                 raise InputError(f"{key} would be ignored, because the pilot gives that parameter.")
         changed = {key.split(".")[1] for key in given if key.startswith("model.")}
+        varied = "variation" in given or config["variation"] != compose()["variation"]
         return config | {
             "model": model | {name: config["model"][name] for name in changed},
-            "variation": (config if "variation" in given else self.settings)["variation"],
-            **{
-                key: self.settings[key]
-                | {k: v for k, v in config[key].items() if k not in self.names}
-                for key in ("params", "vary")
-            },
+            "variation": (config if varied else self.settings)["variation"],
+            "params": self.settings["params"] | config["params"],
+            "vary": self.settings["vary"]
+            | {k: v for k, v in config["vary"].items() if k not in self.names},
         }
 
     def populate(self, config: Config) -> Config:
         """Return the study with values for every group's animals."""
-        config, medians = copy.deepcopy(config), self.medians
-        for layer in layers(config):
-            params = layer["params"] = checks.mapping(layer.get("params"), "params")
-            for name in params.keys() & medians.keys():
-                if not isinstance(params[name], dict):
-                    # A condition's value moves the population there and keeps its differences.
-                    params[name] = {"times": params[name] / medians[name]}
-            if layer.get("vary"):
-                layer["vary"] = {k: v for k, v in layer["vary"].items() if k not in medians}
+        populated, medians = copy.deepcopy(config), self.medians
+        for layer in layers(populated):
+            for key in ("params", "vary"):
+                if layer.get(key):
+                    layer[key] = {k: v for k, v in layer[key].items() if k not in medians}
         for group, spec in config["groups"].items():
             rng = generator(config["seed"], "pilot", group)
             drawn = rng.multivariate_normal(self.mean, self.covariance, spec["cohort"])
+            own = populated["groups"][group]
+            conditions = [(own, [config, spec])] + [
+                (own["phases"][phase], [config, spec, config["phases"].get(phase, {}), inner])
+                for phase, inner in spec["phases"].items()
+            ]
             for name, kind, column in zip(self.names, self.kinds, drawn.T, strict=True):
-                factor = spec["params"].get(name, {}).get("times", 1)
-                spec["params"][name] = (from_scale(column, kind) * factor).tolist()
-        return config
+                for layer, deciding in conditions:
+                    # A condition's value moves the population there and keeps its differences.
+                    params = [medians, *(part.get("params") or {} for part in deciding)]
+                    factor = np.multiply(*folded(params, name)) / medians[name]
+                    values = (from_scale(column, kind) * factor).tolist()
+                    layer["params"] = (layer.get("params") or {}) | {name: values}
+        return populated
 
 
 def _true_covariance(observed: np.ndarray, error: np.ndarray) -> np.ndarray:

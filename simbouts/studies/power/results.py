@@ -6,12 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from simbouts.analysis.fits import MEASURES as BOUT_MEASURES
 from simbouts.files import new_results, write_csv
 from simbouts.report.formatting import counted, number
 from simbouts.report.page import FIGURES
 from simbouts.studies.power.pilot import Pilot
 
 RESULT_NAMES = ("power.csv", "report.html", FIGURES)
+BY_COMPONENT = (
+    "A multiple or chained schedule has bout measures only by stimulus. For their power, choose "
+    "one component, as in analysis.stimulus=S1."
+)
 _OFTEN_UNTESTABLE = 0.05
 
 
@@ -28,6 +33,7 @@ class Power:
     alpha: float
     description: str
     pilot: Pilot | None
+    by_component: bool = False
     config: dict[str, Any]
 
     def smallest(self, *, adjusted: bool = False) -> pd.DataFrame:
@@ -80,12 +86,17 @@ class Power:
         notes = []
         if self.verdicts().iloc[:, -2:].stack().str.endswith("*").any():
             notes.append("* The target is within Monte Carlo error. Raise 'studies' to be sure.")
-        worst = self.table.loc[self.table["untestable"].idxmax()]
-        if worst["untestable"] > _OFTEN_UNTESTABLE:
+        if self.by_component:
+            notes.append(BY_COMPONENT)
+        worst = self.table.groupby("measure", sort=False)["untestable"].max()
+        if len(worst := worst[worst > _OFTEN_UNTESTABLE]):
+            listed = ", ".join(f"{measure} (up to {share:.0%})" for measure, share in worst.items())
+            advice = " Naive animals can be silent for hours, so short sessions need pretraining."
             notes.append(
-                f"Up to {worst['untestable']:.0%} of studies could not test {worst['measure']}: "
-                "too few animals had a value, or the values did not vary. They count as failures. "
-                "Naive animals can be silent for hours, so short sessions need pretraining."
+                f"Some studies could not test {listed}: too few animals had a value, or the values "
+                "did not vary. They count as failures."
+                + advice
+                * worst.index.isin(BOUT_MEASURES).any().item()
             )
         if self.pilot and self.pilot.misfits:
             notes.append(

@@ -154,3 +154,8 @@ def test_bad_requests_are_refused(ds, keywords, message):
 def test_an_experiment_that_the_recording_did_not_run_is_refused(ds, keywords, message):
     with pytest.raises(InputError, match=message):
         simbouts.fit(as_recorded(ds), **keywords)
+
+
+def test_more_simulations_than_memory_holds_are_refused(ds):
+    with pytest.raises(InputError, match="Lower --simulations"):
+        simbouts.fit(ds, simulations=10**11)

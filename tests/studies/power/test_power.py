@@ -8,7 +8,7 @@ from scipy import stats
 
 import simbouts
 from simbouts import cli, dataset
-from simbouts.analysis import groups
+from simbouts.analysis import fits, groups
 from simbouts.errors import InputError
 from simbouts.simulation import Cohort
 from simbouts.simulation.configuration import model_config
@@ -126,12 +126,43 @@ def test_a_pilot_gives_new_animals_without_its_measurement_error(tmp_path):
         Study(pilot=tmp_path, effect="none")
 
 
+def test_each_condition_moves_a_pilot_to_its_own_value(tmp_path):
+    write_pilot(tmp_path, 20)
+    experiment = {
+        "params": {"beta": 5},
+        "variation": 0.3,
+        "phases": {"first": {}, "set": {"params": {"beta": 20}}, "half": {}},
+        "groups": {"a": {}, "b": {"params": {"beta": 6}}},
+    }
+    effect = {"effect": {"beta": {"times": 0.5}}, "effect_in": "half"}
+    study = Study(
+        pilot=tmp_path, experiment=experiment, sizes=[10], studies=30, duration=1, seed=1, **effect
+    )
+    ds = pooled(study)
+    medians = ds["beta"].groupby(ds["group"]).median("animal").values
+    assert medians == pytest.approx(np.array([[5, 20, 2.5], [6, 20, 3]]), rel=0.05)
+    assert ds["alpha_ext"].std() / ds["alpha_ext"].mean() == pytest.approx(0.3, abs=0.05)
+
+
+def test_a_multiple_schedule_has_bout_power_only_for_one_component():
+    design = QUICK | {"schedule": "mult:VI30:VI60", "effect": FASTER, "sizes": [4], "studies": 2}
+    whole = simbouts.power(**design)
+    assert set(whole.table["measure"]) == set(groups.MEASURES) - set(fits.MEASURES)
+    assert "analysis.stimulus=S1" in str(whole) and "pretraining" not in str(whole)
+    one = simbouts.power(**design, analysis={"stimulus": "S1"}, measure="bout_length")
+    assert one.table["median_ratio"].notna().all()
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
         ("", "compares nothing"),
         ("effect.bta=3", "Did you mean 'beta'"),
         ("effect=none cohort=8", "sizes="),
+        ("experiment=yoked groups.master.cohort=8", "sizes="),
+        ("effect.sessions=3 sessions=[1,2]", "Drop one"),
+        ("effect=none sizes=[100000000]", "Lower 'sizes'"),
+        ("effect=none schedule=mult:VI30:VI60 measure=bout_length", "stimulus=S1"),
         ("effect=none sizes=[1]", "at least 2"),
         ("effect=none target=80", "share"),
         ("effect=none measure=rate", "Unknown measure"),
