@@ -68,7 +68,8 @@ def test_the_command_says_what_it_cannot_fit(tmp_path, capsys):
     assert list(table.columns[:5]) == ["animal", "parameter", "estimate", "low", "high"]
     assert table["misfit"].tolist() == [True, True, False, False]
     assert table["poorly_determined"][2:].all()
-    assert "lie outside what dual produces" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "lie outside what dual produces" in printed and "(=silent) never responded" in printed
     page = (tmp_path / "fit/report.html").read_text()
     assert "&lt;b&gt;$clock$" in page and "<b>$clock" not in page
     assert cli.main(command) == 2
