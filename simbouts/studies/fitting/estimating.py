@@ -213,10 +213,12 @@ def _gathered(request: Request, findings: _Findings) -> Fit:
         models.insert(0, "probability", pd.concat(findings.probabilities))
         confusion = pd.DataFrame(np.mean(findings.confusions, 0), names, names)
     simulator = request.batches[0].simulators[0]
+    rates = checks[checks["statistic"] == "response rate"].groupby("animal")["observed"].max()
     posterior = xr.Dataset(
         {
             "value": (("animal", "draw", "parameter"), prior.values(positions)),
             "misfit": ("animal", models["misfit"].xs(names[0], level="model").to_numpy(np.int8)),
+            "silent": ("animal", (rates.reindex(animals) == 0).to_numpy(np.int8)),
         },
         {
             "animal": animals,

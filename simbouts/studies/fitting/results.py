@@ -107,13 +107,12 @@ class Fit:
                 f"{worst['animal']}'s {worst['statistic']}: {number(worst['observed'])} per min, "
                 f"against {number(worst['simulated'])} simulated."
             )
-        rates = checks[checks["statistic"] == "response rate"]
-        silent = rates.groupby("animal", sort=False)["observed"].max() == 0
+        silent = self.posterior["silent"].to_series() == 1
         if silent.any():
             notes.append(
                 f"{self._some(silent.index[silent].to_series())} never responded. Their estimates "
                 "say only which values in the prior keep a model animal silent, so leave them out "
-                "of group means and of a pilot."
+                "of group means. A pilot leaves them out."
             )
         if self.confusion is not None:
             none_fits = self.models.groupby("animal", sort=False)["misfit"].all()

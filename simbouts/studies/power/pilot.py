@@ -103,6 +103,8 @@ def _true_covariance(observed: np.ndarray, error: np.ndarray) -> np.ndarray:
 def read_pilot(source: Any) -> Pilot:
     """Return the population of a fit, or of its folder: the first group's, with pooled spread."""
     posterior: xr.Dataset = load_posterior(source)
+    # The estimates of an animal that never responded come from the prior.
+    posterior = posterior.isel(animal=posterior["silent"].values == 0)
     names, kinds = (posterior[name].values.tolist() for name in ("parameter", "kind"))
     for name in (name for name in names if split_name(name)[1]):
         raise InputError(
@@ -116,8 +118,9 @@ def read_pilot(source: Any) -> Pilot:
     freedom = len(groups) - len(set(groups))
     if freedom < _FEWEST_ANIMALS - 1:
         raise InputError(
-            f"A pilot of {len(groups)} says too little of how animals differ. Fit at least "
-            f"{_FEWEST_ANIMALS} in a group, or give the estimates as params, with a variation."
+            f"A pilot of {len(groups)} that responded says too little of how animals differ. Fit "
+            f"at least {_FEWEST_ANIMALS} in a group, or give the estimates as params, with a "
+            "variation."
         )
     errors = (draws - means[:, None]).reshape(-1, len(names))
     observed = (means - centres).T @ (means - centres) / freedom

@@ -74,7 +74,7 @@ def test_the_command_says_what_it_cannot_fit(tmp_path, capsys):
     assert "&lt;b&gt;$clock$" in page and "<b>$clock" not in page
     assert cli.main(command) == 2
     assert cli.main(["power", f"pilot={tmp_path / 'fit'}", "effect=none"]) == 2
-    assert "A pilot of 2" in capsys.readouterr().err
+    assert "A pilot of 1 that responded" in capsys.readouterr().err
 
 
 def test_an_animal_beyond_the_prior_is_at_its_edge_and_a_seed_repeats():

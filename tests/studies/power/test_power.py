@@ -102,7 +102,8 @@ def write_pilot(folder, animals):
         "params": {"alpha_rft": 0.2},
     }
     xr.Dataset(
-        {"value": (("animal", "draw", "parameter"), draws), "misfit": ("animal", [0] * animals)},
+        {"value": (("animal", "draw", "parameter"), draws)}
+        | dict.fromkeys(["misfit", "silent"], ("animal", [0] * animals)),
         {
             "group": ("animal", ["all"] * animals),
             "parameter": ["beta"],
