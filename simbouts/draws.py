@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import secrets
 from typing import Any
 
 import numba
@@ -17,6 +18,11 @@ NEVER = 2**60
 NONE = -1
 STREAM_FIELDS = [(f"rng_{word}", np.uint64) for word in ("a", "b", "c", "counter")]
 _UNIT = 2.0**-53
+
+
+def fresh_seed() -> int:
+    """Return a seed for a run that was given none, short enough to type again."""
+    return secrets.randbits(32)
 
 
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:

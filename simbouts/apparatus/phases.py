@@ -1,6 +1,5 @@
 """A phase: some sessions of one schedule, with a stop rule and an analysed window."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -105,4 +104,4 @@ def marks(phase: Phase, samples: int, time_step: float) -> np.ndarray:
 def wait_limit(phase: Phase, time_step: float) -> int:
     if phase.max_wait is None:
         return NEVER
-    return min(math.ceil(phase.max_wait / time_step * (1 - 1e-12)), NEVER)
+    return int(as_steps(min(phase.max_wait, NEVER * time_step), time_step))

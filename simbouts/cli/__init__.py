@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     module, _ = COMMANDS[parser.parse_args(arguments[:1]).command]
     # A scheduler's polite kill cleans up as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # The libraries make a million lasting objects as they load. Searching those for garbage, then
+    # The libraries make very many lasting objects as they load. Searching those for garbage, then
     # and at exit, would take a fifth of a short run.
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)

@@ -84,9 +84,9 @@ def main(arguments: Sequence[str]) -> int:
     from simbouts.files import new_results
     from simbouts.studies.fitting import fit
     from simbouts.studies.fitting.results import RESULT_NAMES
-    from simbouts.studies.running import new_folder_name
+    from simbouts.studies.running import results_folder
 
-    folder = out or new_folder_name()
+    folder = results_folder(out)
     with new_results(folder, RESULT_NAMES, overwrite=overwrite) as staging:
         result = fit(options.pop("dataset"), **options, progress=True)
         result.write_into(staging, report=not bare)

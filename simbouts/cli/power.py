@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 _KEYS = """\
 overrides (docs/power.md explains them; those of 'simbouts run' describe the experiment):
@@ -27,7 +26,7 @@ def main(arguments: Sequence[str]) -> int:
     from simbouts.files import new_results
     from simbouts.studies.power import Study
     from simbouts.studies.power.results import RESULT_NAMES
-    from simbouts.studies.running import new_folder_name
+    from simbouts.studies.running import results_folder
 
     study = Study(overrides)
     config = study.config
@@ -38,7 +37,7 @@ def main(arguments: Sequence[str]) -> int:
     print(f"{study.animals:,} animals to simulate, seed={config['seed']}", flush=True)
     if config["preview"]:
         return 0
-    folder = Path(str(config["out"])).expanduser() if config["out"] else new_folder_name()
+    folder = results_folder(config["out"])
     with new_results(folder, RESULT_NAMES, overwrite=config["overwrite"]) as staging:
         result = study.run(progress=True)
         result.write_into(staging, report=config["report"])

@@ -29,9 +29,9 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
 
     from simbouts.studies.reproduction import pages, reproduce
-    from simbouts.studies.running import new_folder_name
+    from simbouts.studies.running import results_folder
 
-    folder = options.out or new_folder_name()
+    folder = results_folder(options.out)
     comparison = reproduce(
         folder,
         options.studies,

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 from simbouts.defaults import CONF
 from simbouts.errors import InputError
@@ -48,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
     from simbouts.report import terminal_table
     from simbouts.simulation.configuration import compose
     from simbouts.simulation.description import describe, estimate_size
-    from simbouts.studies.running import COHORT_FILE, checked_design, new_folder_name, run_to_folder
+    from simbouts.studies.running import COHORT_FILE, checked_design, results_folder, run_to_folder
 
     design = checked_design(compose(options.overrides))
     config = design.config
@@ -57,7 +56,7 @@ def main(arguments: Sequence[str]) -> int:
         print(estimate_size(design))
         return 0
     print(f"seed={design.seed}", flush=True)
-    folder = Path(str(config["out"])).expanduser() if config["out"] else new_folder_name()
+    folder = results_folder(config["out"])
     measures = run_to_folder(config, folder, progress=True)
     print(f"\n{terminal_table(measures)}")
     with dataset.load(folder / COHORT_FILE) as ds:

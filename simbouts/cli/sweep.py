@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from simbouts.report import terminal_table
 from simbouts.report.formatting import counted
 from simbouts.simulation.description import describe, estimate_size
-from simbouts.studies.running import new_folder_name
+from simbouts.studies.running import results_folder
 from simbouts.studies.sweep import Sweep
 from simbouts.studies.sweep_folder import DONE, INVALID
 from simbouts.studies.sweep_plan import read_plan
@@ -27,7 +26,7 @@ def main(overrides: Sequence[str]) -> int:
     """Return 1 if any job is left without results."""
     plan = read_plan(overrides)
     out = plan.setting("out")
-    sweep = Sweep(plan, Path(str(out)).expanduser() if out else new_folder_name())
+    sweep = Sweep(plan, results_folder(out))
     if plan.setting("preview"):
         for job in sweep.plan.jobs:
             if job.design:

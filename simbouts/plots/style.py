@@ -19,7 +19,7 @@ from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
-BLUE, RED, GREEN = PALETTE[:3]
+BLUE, RED = PALETTE[:2]
 INK, GREY = "#222222", "#9A9A9A"
 # Inches: the full width of a journal's page.
 WIDTH = 7.2

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from simbouts import checks
 from simbouts.apparatus import Phase
 from simbouts.apparatus.wiring import levers_of
 from simbouts.behaviour import Model, parse_model
+from simbouts.draws import fresh_seed
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import Config, phases_by_name
 from simbouts.simulation.parameter_layers import Drawing, grid_size, model_with
@@ -82,7 +82,7 @@ class Design:
 
 def make_design(config: Config) -> Design:
     """Return the design. Everything that can be wrong with it is refused here."""
-    seed = secrets.randbits(32) if config["seed"] is None else config["seed"]
+    seed = fresh_seed() if config["seed"] is None else config["seed"]
     config = config | {"seed": checks.whole(seed, "seed", 0)}
     specs = checks.mapping(config["groups"], "groups") or {SINGLE_GROUP: {}}
     reader = _GroupReader(config)

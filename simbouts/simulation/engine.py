@@ -14,7 +14,7 @@ from simbouts.errors import InputError
 from simbouts.simulation import loop
 from simbouts.simulation.limits import MEMORY_BYTES_PER_EVENT, refuse_if_no_memory
 from simbouts.simulation.population import Population
-from simbouts.simulation.world import TAPE_MARGIN, unpack
+from simbouts.simulation.world import unpack
 
 _FIRST_TAPE, _LONGEST_TAPE = 1 << 16, 1 << 22
 # Animal-steps in one call. The slowest models take half a second for this many.
@@ -89,7 +89,7 @@ class Engine:
 
     def _change_tape(self, lane: _Lane, chambers: range, until: int) -> None:
         self._full_tapes.append(lane.tape[: lane.cursor])
-        length = min(max(len(lane.tape), TAPE_MARGIN) * 8, _LONGEST_TAPE)
+        length = min(len(lane.tape) * 8, _LONGEST_TAPE)
         lane.tape, lane.cursor = np.empty(length, np.int64), 0
         held = sum(map(len, self._full_tapes))
         if held >= _LONGEST_TAPE:

@@ -23,8 +23,10 @@ RESULT_NAMES = (COHORT_FILE, *report.RESULT_NAMES)
 OUTPUTS = Path("outputs")
 
 
-def new_folder_name() -> Path:
-    """Runs that start in the same second still get folders of their own."""
+def results_folder(out: object) -> Path:
+    """Return the folder that `out` names, or else a new one that no other run can get."""
+    if out:
+        return Path(str(out)).expanduser()
     return OUTPUTS / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"
 
 

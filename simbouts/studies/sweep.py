@@ -1,9 +1,9 @@
 """Run the jobs of a sweep that its folder does not hold yet."""
 
 import json
-import secrets
 from pathlib import Path
 
+from simbouts.draws import fresh_seed
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import Config
 from simbouts.studies import sweep_folder
@@ -36,7 +36,7 @@ class Sweep:
     def __init__(self, plan: Plan, folder: Path) -> None:
         self.folder, self._launcher = folder, Launcher(plan.launching)
         self._earlier = sweep_folder.read_manifest(folder) if (folder / MANIFEST).exists() else None
-        seed = self._earlier.seed if self._earlier else secrets.randbits(32)
+        seed = self._earlier.seed if self._earlier else fresh_seed()
         self.plan = checked_plan(plan, seed)
         self.manifest: Manifest = sweep_folder.manifest_of(self.plan, seed)
         self.outcomes = read_outcomes(folder, self.manifest)

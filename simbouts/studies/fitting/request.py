@@ -1,6 +1,5 @@
 """Check what a fit was asked for, and sort the animals into those that share simulations."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +12,7 @@ from simbouts import analysis, checks, dataset
 from simbouts.analysis import stretches
 from simbouts.behaviour import parse_model
 from simbouts.defaults import CONF, read_yaml
+from simbouts.draws import fresh_seed
 from simbouts.errors import InputError
 from simbouts.simulation.configuration import Config, model_config, plain
 from simbouts.simulation.design import Group
@@ -87,7 +87,7 @@ class Request:
 
     def _check_settings(self) -> None:
         settings = self.settings
-        seed = settings.get("seed", secrets.randbits(32))
+        seed = settings.get("seed", fresh_seed())
         settings["seed"] = checks.whole(seed, "seed", 0)
         settings["level"] = checks.number(settings["level"], "level (such as 0.9)", 0.5, 0.99)
         for name, fewest in (

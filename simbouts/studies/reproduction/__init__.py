@@ -44,7 +44,7 @@ def reproduce(
         if name in chosen
     ]
     with (
-        new_results(Path(out).expanduser(), RESULT_NAMES, overwrite=overwrite) as folder,
+        new_results(out, RESULT_NAMES, overwrite=overwrite) as folder,
         tqdm(
             total=2 * len(runs), unit="step", disable=None if progress else True, leave=False
         ) as bar,
